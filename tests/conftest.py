@@ -1,0 +1,67 @@
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+import yaml
+from wzgrid.common import ROOT, SHIPPED_EMULATOR
+from wzgrid.data.download import Store, registry
+from wzgrid.data.released import read_released
+from wzgrid.data.summaries import read_summary
+from wzgrid.theory.emulator import Emulator
+
+DOWNLOADS = ROOT / "resources" / "data"
+# Without the CMB the CAMB check needs backgrounds alone, so a whole run takes seconds.
+SMALL_STUDY = {
+    "study": "small",
+    "models": ["LCDM", "wCDM", "1CDM"],
+    "always": [],
+    "optional": ["bao_dr11_summary", "jla_summary"],
+}
+
+
+def run_snakemake(folder, config, *arguments, check=True, env=None):
+    """Run the checkout's workflow in a scratch folder. `output` holds both streams."""
+    Path(folder, "study.yaml").write_text(yaml.safe_dump(config))
+    command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", ROOT / "Snakefile"]
+    command += ["--cores", "2", "--configfile", "study.yaml"]
+    result = subprocess.run(
+        command, cwd=folder, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    result.output = result.stdout
+    assert not check or result.returncode == 0, result.output[-4000:]
+    return result
+
+
+@pytest.fixture(scope="session")
+def small_run(tmp_path_factory):
+    """The folder of a finished run of SMALL_STUDY. Copy it before changing anything."""
+    folder = tmp_path_factory.mktemp("a run")
+    run_snakemake(folder, SMALL_STUDY)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def emulator():
+    return Emulator.read(SHIPPED_EMULATOR)
+
+
+@pytest.fixture(scope="session")
+def store():
+    """The released files. A test that needs them skips if they are absent, but never in CI."""
+    downloaded = all((DOWNLOADS / name).exists() for name in registry())
+    if not (downloaded or os.environ.get("WZGRID_MIRROR") or os.environ.get("CI")):
+        pytest.skip("needs the released data files: set WZGRID_MIRROR")
+    return Store(DOWNLOADS)
+
+
+@pytest.fixture(scope="session")
+def released(store):
+    return cache(lambda name: read_released(name, store))
+
+
+@pytest.fixture(scope="session")
+def summary():
+    return cache(lambda name: read_summary(f"{name}_summary"))

@@ -1,0 +1,62 @@
+PLANES = f"{OUT}/tables/planes.h5"
+RECONSTRUCTION_TABLES = ["bands", "prior_bands", "kl", "crossing", "contours"]
+TABLES = [table(name) for name in ["evidences", "parameters", *RECONSTRUCTION_TABLES]]
+
+
+rule tabulate_evidences:
+    input:
+        cells=lambda w: cells(w.side),
+        checks=lambda w: checks(w.side),
+    output:
+        csv=EVIDENCES,
+        markdown=f"{OUT}/{{side}}tables/evidences.md",
+        latex=f"{OUT}/{{side}}tables/evidences.tex",
+    log:
+        f"{OUT}/{{side}}logs/evidences.log",
+    localrule: True
+    conda:
+        ENV
+    params:
+        settings=lambda w: settings(w.side, precision=STUDY.config["precision"]),
+    shell:
+        "{JOB} analysis.evidence:tabulate_evidences --log {log:q} --settings {params.settings:q}"
+        " --cells {input.cells:q} --checks {input.checks:q} --csv {output.csv:q}"
+        " --markdown {output.markdown:q} --latex {output.latex:q}"
+
+
+rule tabulate_parameters:
+    input:
+        cells=cells(),
+        checks=checks(),
+    output:
+        table=table("parameters"),
+    log:
+        f"{OUT}/logs/parameters.log",
+    localrule: True
+    conda:
+        ENV
+    params:
+        settings=settings(),
+    shell:
+        "{JOB} analysis.evidence:tabulate_parameters --log {log:q} --settings {params.settings:q}"
+        " --cells {input.cells:q} --table {output.table:q}"
+
+
+rule reconstruct:
+    input:
+        cells=cells(),
+        evidences=table("evidences"),
+    output:
+        planes=PLANES,
+        tables=[table(name) for name in RECONSTRUCTION_TABLES],
+    log:
+        f"{OUT}/logs/reconstruct.log",
+    localrule: True
+    conda:
+        ENV
+    params:
+        settings=settings(**STUDY.averaging()),
+    shell:
+        "{JOB} analysis.reconstruct:reconstruct --log {log:q} --settings {params.settings:q}"
+        " --cells {input.cells:q} --evidences {input.evidences:q} --planes {output.planes:q}"
+        " --tables {output.tables:q}"

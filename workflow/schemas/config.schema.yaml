@@ -1,0 +1,366 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The settings of one wzgrid study.
+type: object
+additionalProperties: false
+properties:
+  study:
+    description: >-
+      The study's name, and its folder under results/: a letter, then up to 63 letters,
+      digits, _ or -.
+    default: paper
+    type: string
+    pattern: '^(?!emulators$)[A-Za-z][A-Za-z0-9_-]{0,63}\Z'
+  seed:
+    description: The seed of every random number.
+    default: 1
+    type: integer
+    minimum: 0
+  models:
+    description: LCDM, wCDM, tCDM, CPL or <n>CDM with 1 to 20 internal nodes. LCDM is always added.
+    default: [LCDM, wCDM, tCDM, 1CDM, 2CDM, 3CDM]
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items: {type: string}
+  always:
+    description: The data sets in every combination.
+    default: [planck2015]
+    type: array
+    items: {type: string}
+  optional:
+    description: Every subset of these is added. An entry may be a list of alternatives.
+    default: [lya_cross, lya_auto, bao_dr11, jla]
+    type: array
+    items: {type: [string, array], minItems: 1, items: {type: string}}
+  priors:
+    description: Uniform priors, as [low, high].
+    default: {}
+    type: object
+    additionalProperties: false
+    properties:
+      w: {description: wCDM's w and every node's., default: [-2, -0.01], $ref: "#/$defs/w_range"}
+      z:
+        description: Internal nodes lie in this range; the last node is at its top.
+        default: [0.01, 3]
+        $ref: "#/$defs/pair"
+        items: {minimum: 0, maximum: 10}
+      w0: {description: CPL's w today., default: [-3, 1], $ref: "#/$defs/w_range"}
+      wa:
+        description: CPL's slope, with w0 + wa < 0.
+        default: [-3, 2]
+        $ref: "#/$defs/pair"
+        items: {minimum: -10, maximum: 10}
+      ombh2:
+        description: The baryon density.
+        default: [0.019, 0.025]
+        $ref: "#/$defs/pair"
+        items: {minimum: 0.005, maximum: 0.1}
+      omch2:
+        description: The dark matter density.
+        default: [0.095, 0.145]
+        $ref: "#/$defs/pair"
+        items: {minimum: 0.001, maximum: 0.99}
+      theta:
+        description: 100 theta_MC.
+        default: [1.03, 1.05]
+        $ref: "#/$defs/pair"
+        items: {minimum: 0.5, maximum: 10}
+      tau:
+        description: The optical depth.
+        default: [0.01, 0.4]
+        $ref: "#/$defs/pair"
+        items: {minimum: 0.01, maximum: 0.8}
+      ns:
+        description: The spectral index.
+        default: [0.885, 1.04]
+        $ref: "#/$defs/pair"
+        items: {minimum: 0.5, maximum: 1.5}
+      logA:
+        description: ln(1e10 A_s).
+        default: [2.5, 3.7]
+        $ref: "#/$defs/pair"
+        items: {minimum: 1, maximum: 5}
+      y_cal:
+        description: Bounds on Planck's calibration, whose prior is 1 +- 0.0025.
+        default: [0.9, 1.1]
+        $ref: "#/$defs/positive_pair"
+      H0:
+        description: Sampled without the CMB; with it, a restriction of the prior.
+        default: [20, 100]
+        $ref: "#/$defs/pair"
+        items: {minimum: 10, maximum: 200}
+      omegam:
+        description: The matter fraction, sampled without the CMB.
+        default: [0.01, 0.99]
+        $ref: "#/$defs/pair"
+        items: {minimum: 0.001, maximum: 1}
+      rdrag:
+        description: The sound horizon in Mpc, sampled without the CMB.
+        default: [100, 200]
+        $ref: "#/$defs/positive_pair"
+  fixed:
+    description: Parameters held at a value, in every model that has them.
+    default: {}
+    type: object
+    additionalProperties: {type: number}
+  nodes:
+    description: Whether nodes are spread and joined linearly in z or in the scale factor a.
+    default: z
+    enum: [z, a]
+  model_prior:
+    description: Each model's prior weight in the model averages; 1 where none is given.
+    default: {}
+    $ref: "#/$defs/model_weights"
+  theory:
+    description: The fast theory, or exact CAMB, which needs the polychord sampler.
+    default: emulator
+    enum: [emulator, camb]
+  sampler:
+    description: Adaptive importance sampling, or PolyChord through cobaya.
+    default: importance
+    enum: [importance, polychord]
+  precision:
+    description: The largest error on ln B that the importance sampler may put in a table.
+    default: 0.03
+    type: number
+    minimum: 0.003
+    maximum: 0.1
+  importance:
+    description: The importance sampler.
+    default: {}
+    type: object
+    additionalProperties: false
+    properties:
+      ess:
+        description: The effective sample size that every cell must reach.
+        default: 15000
+        type: integer
+        minimum: 10000
+        maximum: 500000
+      max_calls:
+        description: The likelihood calls after which a cell fails.
+        default: 50000000
+        type: integer
+        minimum: 1
+  check:
+    description: The check against CAMB.
+    default: {}
+    type: object
+    additionalProperties: false
+    properties:
+      draws:
+        description: Posterior draws for each model; more are added where a cell needs them.
+        default: 24
+        type: integer
+        minimum: 24
+        maximum: 2000
+  emulator:
+    description: >-
+      auto takes the shipped emulator where it covers the prior, and trains one where it does
+      not. Anything else is the path of an emulator file.
+    default: auto
+    type: string
+  training:
+    description: Training an emulator.
+    default: {}
+    type: object
+    additionalProperties: false
+    properties:
+      spectra:
+        description: How many CAMB spectra to fit.
+        default: 800
+        type: integer
+        minimum: 40
+        maximum: 10000
+      base:
+        description: Base parameters to train around, as [mean, sd], if not Planck's.
+        default: {}
+        type: object
+        additionalProperties: false
+        properties:
+          ombh2: &normal {$ref: "#/$defs/positive_pair"}
+          omch2: *normal
+          theta: *normal
+          ns: *normal
+          tau: *normal
+          amplitude: *normal
+  figures:
+    description: What the figures that cannot show every cell show.
+    default: {}
+    type: object
+    additionalProperties: false
+    properties:
+      combinations:
+        description: The combinations drawn in detail; the fullest if empty.
+        default: []
+        $ref: "#/$defs/names"
+      model:
+        description: The model of the grids over combinations; if not in the study, the last one.
+        default: 2CDM
+        type: string
+  tensions:
+    description: >-
+      Pairs of data sets, or of combinations, for `snakemake tension`. If empty, the first data
+      set against each other one that it meets in the grid.
+    default: []
+    type: array
+    uniqueItems: true
+    items: {$ref: "#/$defs/names", minItems: 2, maxItems: 2}
+  calibration:
+    description: False-alarm rates, for `snakemake calibration`.
+    default: {}
+    type: object
+    additionalProperties: false
+    properties:
+      combinations:
+        description: The combinations to simulate; the fullest if empty.
+        default: []
+        $ref: "#/$defs/names"
+      mocks:
+        description: How many LCDM data sets to simulate.
+        default: 1000
+        type: integer
+        minimum: 10
+        maximum: 100000
+  sensitivity:
+    description: The priors that `snakemake sensitivity` tries.
+    default: {}
+    type: object
+    additionalProperties: false
+    properties:
+      combinations:
+        description: The combinations to vary; the fullest if empty.
+        default: []
+        $ref: "#/$defs/names"
+      w_ranges:
+        description: Other values of priors.w.
+        default: [[-1.5, -0.5], [-3, -0.01]]
+        type: array
+        uniqueItems: true
+        items: {$ref: "#/$defs/w_range"}
+      model_priors:
+        description: Other values of model_prior, by name, beside the built-in ones.
+        default: {}
+        type: object
+        propertyNames: {$ref: "#/$defs/name"}
+        additionalProperties: {$ref: "#/$defs/model_weights"}
+  datasets:
+    description: The user's own data sets, by name.
+    default: {}
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties: {$ref: "#/$defs/dataset"}
+
+$defs:
+  name:
+    description: A name is a letter, then up to 63 letters, digits, _ or -.
+    type: string
+    pattern: '^[A-Za-z][A-Za-z0-9_-]{0,63}\Z'
+  names: {type: array, uniqueItems: true, items: {type: string}}
+  pair: {type: array, minItems: 2, maxItems: 2, items: {type: number}}
+  positive_pair: {$ref: "#/$defs/pair", items: {exclusiveMinimum: 0}}
+  w_range: {$ref: "#/$defs/pair", items: {minimum: -10, maximum: 2}}
+  model_weights: {type: object, additionalProperties: {type: number, minimum: 0}}
+  errors: {type: array, minItems: 1, items: {type: number, exclusiveMinimum: 0}}
+  dataset:
+    type: object
+    required: [kind]
+    properties:
+      kind: {enum: [bao, supernovae, hubble, gaussian, subset, mock]}
+      label:
+        description: A label is one line of up to 60 characters.
+        type: string
+        pattern: '^[^\x00-\x1f]{1,60}\Z'
+      independent: {type: boolean}
+    allOf:
+      - if: {required: [kind], properties: {kind: {const: bao}}}
+        then:
+          required: [mean]
+          additionalProperties: false
+          properties:
+            <<: &common {kind: true, label: true, independent: true}
+            mean: {type: string}
+            covariance: {type: string}
+      - if: {required: [kind], properties: {kind: {const: supernovae}}}
+        then:
+          required: [table]
+          additionalProperties: false
+          properties:
+            <<: *common
+            table: {type: string}
+            covariance: {type: string}
+            z_min: {type: number, minimum: 0}
+      - if: {required: [kind], properties: {kind: {const: hubble}}}
+        then:
+          required: [table]
+          additionalProperties: false
+          properties:
+            <<: *common
+            table: {type: string}
+            covariance: {type: string}
+      - if: {required: [kind], properties: {kind: {const: gaussian}}}
+        then:
+          required: [parameter, mean, sd]
+          additionalProperties: false
+          properties:
+            <<: *common
+            parameter: {enum: [H0, omegam, rdrag, ombh2, omch2, theta, tau, ns, logA]}
+            mean: {type: number}
+            sd: {type: number, exclusiveMinimum: 0}
+      - if: {required: [kind], properties: {kind: {const: subset}}}
+        then:
+          required: [of, drop]
+          additionalProperties: false
+          properties:
+            <<: *common
+            of: {type: string}
+            drop:
+              type: array
+              minItems: 1
+              items:
+                type: object
+                required: [z]
+                additionalProperties: false
+                properties:
+                  z: {type: number}
+                  quantity: {enum: [DM_over_rs, DH_over_rs, DV_over_rs, rs_over_DV, H]}
+      - if: {required: [kind], properties: {kind: {const: mock}}}
+        then:
+          if: {required: [like]}
+          then: {propertyNames: {not: {enum: [z, errors]}}}
+          else: {required: [z, errors]}
+          additionalProperties: false
+          properties:
+            <<: *common
+            like: {type: string}
+            error_scale: {type: number, exclusiveMinimum: 0}
+            noise_seed: {type: integer, minimum: 0}
+            z:
+              type: array
+              minItems: 1
+              maxItems: 1000
+              items: {type: number, exclusiveMinimum: 0, maximum: 20}
+            errors:
+              type: object
+              minProperties: 1
+              additionalProperties: false
+              properties:
+                DM_over_rs: &errors {$ref: "#/$defs/errors"}
+                DH_over_rs: *errors
+                DV_over_rs: *errors
+                H: *errors
+                mu: *errors
+            truth:
+              type: object
+              additionalProperties: false
+              properties:
+                nodes: {type: array, minItems: 2, maxItems: 22, items: {$ref: "#/$defs/pair"}}
+                w: &number {type: number}
+                w0: *number
+                wa: *number
+                ombh2: *number
+                omch2: *number
+                theta: *number
+                tau: *number
+                ns: *number
+                logA: *number

@@ -1,0 +1,77 @@
+"""A data set, ready to evaluate, and its file under results/<study>/data/."""
+
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
+from typing import Self
+
+import numpy as np
+
+from wzgrid.common import Array, StrPath
+from wzgrid.data.observables import Bandpowers, Expansion, Modes, Moduli, Parameter
+from wzgrid.data.terms import Gaussian, Tabulated, Term
+from wzgrid.interpolation import interpolation_matrix
+from wzgrid.records import read_record
+from wzgrid.theory.prediction import Needs, Prediction
+
+FAST_KNOTS = 40
+EXACT_KNOTS = 256
+
+
+def smooth_basis(z: Array, size: int) -> tuple[Array, Array]:
+    """At most `size` knots, and the matrix that interpolates from them to the redshifts `z`."""
+    distinct, which = np.unique(z, return_inverse=True)
+    if len(distinct) <= size:
+        return distinct, np.eye(len(distinct))[which]
+    x = np.sqrt(np.log1p(z))
+    knots = np.expm1(np.linspace(x.min(), x.max(), size) ** 2)
+    return knots, interpolation_matrix((x - x.min()) / np.ptp(x) * (size - 1), size)
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    terms: list[Term]
+    checksums: dict[str, str] = field(default_factory=dict)
+    """The sha256 of every file that went in."""
+
+    @classmethod
+    def read(cls, path: StrPath) -> Self:
+        parts = (Gaussian, Tabulated, Expansion, Moduli, Parameter, Bandpowers)
+        return read_record(path, cls, *parts)
+
+    def log_likelihood(self, prediction: Prediction) -> Array:
+        total = np.zeros(len(prediction.valid))
+        for term in self.terms:
+            total += term.log_likelihood(term.observable(prediction))
+        return total
+
+    def simulated(
+        self, truths: Prediction, index: int, rng: np.random.Generator | None, scale: float = 1
+    ) -> Self:
+        """The same experiment, with its errors times `scale`, in one of the true universes."""
+        terms = [t.simulated(t.observable(truths)[:, index], rng, scale) for t in self.terms]
+        return replace(self, terms=terms)
+
+    def compressed(self, modes: Array) -> Self:
+        """The form for the fast theory, whose spectra are `modes` times amplitudes."""
+        return replace(self, terms=[_compressed(term, modes) for term in self.terms])
+
+
+def _compressed(term: Term, modes: Array) -> Term:
+    observable = term.observable
+    if isinstance(term, Tabulated):
+        return term
+    if isinstance(observable, Bandpowers):
+        sums = observable.sums(modes)
+        if observable.floor is None:
+            return term.restricted(Modes(), sums)
+        return replace(term, observable=Modes(sums, observable.floor))
+    if isinstance(observable, Moduli) and len(observable.z) > FAST_KNOTS:
+        knots, basis = smooth_basis(observable.z, FAST_KNOTS)
+        return term.restricted(Moduli(knots), basis)
+    return term
+
+
+def needs_of(datasets: list[DataSet]) -> Needs:
+    return reduce(or_, (t.observable.needs for data in datasets for t in data.terms), Needs())

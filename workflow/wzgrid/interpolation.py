@@ -1,0 +1,28 @@
+"""Polynomial interpolation as a matrix, so that a batch of functions costs one product.
+
+scipy's splines would do, but importing them costs as much as sampling a cell.
+"""
+
+import numpy as np
+
+from wzgrid.common import Array
+
+
+def interpolation_matrix(position: Array, size: int, order: int = 6) -> Array:
+    """Rows that take values at the nodes 0 ... size - 1 to values at fractional positions."""
+    order = min(order, size)
+    first = np.clip(np.floor(position).astype(int) - (order - 1) // 2, 0, size - order)
+    local = position - first
+    matrix = np.zeros((len(position), size))
+    for node in range(order):
+        others = np.delete(np.arange(order), node)
+        weight = np.prod((local[:, None] - others) / (node - others), axis=1)
+        matrix[np.arange(len(position)), first + node] = weight
+    return matrix
+
+
+def gauss_legendre(low: Array | float, high: Array | float, size: int) -> tuple[Array, Array]:
+    """Nodes and weights on each interval, along a new last axis."""
+    nodes, weights = np.polynomial.legendre.leggauss(size)
+    half = np.asarray(high - low)[..., None] / 2
+    return np.asarray(low)[..., None] + half * (nodes + 1), half * weights

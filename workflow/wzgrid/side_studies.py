@@ -1,0 +1,59 @@
+"""Small studies beside the main one, which tensions and prior sensitivity need sampled."""
+
+from itertools import combinations
+
+from wzgrid.common import WzgridError
+from wzgrid.models import REFERENCE, internal_nodes
+from wzgrid.study import Study
+
+TENSION = "side/tension/"
+
+
+def tension_pairs(study: Study) -> list[list[str]]:
+    """The configured pairs, or the first data set with each one that it meets in the grid."""
+    if study.config["tensions"]:
+        return study.config["tensions"]
+    first = study.dataset_names[0]
+    met = (pair for c in study.fullest for pair in combinations(c.split("+"), 2))
+    return [list(pair) for pair in dict.fromkeys(met) if pair[0] == first]
+
+
+def _tension_study(study: Study) -> Study:
+    """Each pair apart and together, all on the CMB's parameters if any of them has CMB data."""
+    wanted = [name for pair in tension_pairs(study) for name in (*pair, "+".join(pair))]
+    for combination in wanted:
+        study.sources.check_combination(combination.split("+"))
+    has_cmb = any(study.base(combination) == "cmb" for combination in wanted)
+    return study.varied(list(dict.fromkeys(wanted)), "acoustic" if has_cmb else None)
+
+
+def prior_variations(study: Study) -> dict[str, dict]:
+    """Each other prior on w(z), by folder: its label, its models and whether cuts can reach it."""
+    low, high = study.config["priors"]["w"]
+    variations: dict[str, dict] = {}
+    for new_low, new_high in study.config["sensitivity"]["w_ranges"]:
+        if new_low >= new_high:
+            raise WzgridError(f"sensitivity.w_ranges: [{new_low}, {new_high}] is not a range.")
+        if (new_low, new_high) != (low, high):
+            variations[f"side/w_{new_low:g}_{new_high:g}/"] = {
+                "label": f"w in [{new_low:g}, {new_high:g}]",
+                "changes": {"priors": study.config["priors"] | {"w": [new_low, new_high]}},
+                "models": [model for model in study.models if model not in (REFERENCE, "CPL")],
+            }
+    other = "a" if study.config["nodes"] == "z" else "z"
+    variations[f"side/nodes_{other}/"] = {
+        "label": f"nodes in {other}",
+        "changes": {"nodes": other},
+        "models": [model for model in study.models if internal_nodes(model) is not None],
+    }
+    return {folder: variation for folder, variation in variations.items() if variation["models"]}
+
+
+def side_studies(study: Study) -> dict[str, Study]:
+    """By their folders under the study's own."""
+    chosen = study.picked("sensitivity")
+    studies = {
+        folder: study.varied(chosen, models=variation["models"], **variation["changes"])
+        for folder, variation in prior_variations(study).items()
+    }
+    return studies | {TENSION: _tension_study(study)}
