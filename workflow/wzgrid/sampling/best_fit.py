@@ -13,7 +13,7 @@ _TOLERANCE, _MAX_GENERATIONS = 0.004, 120
 def maximise(
     score: Callable[[Array], Array], x: Array, values: Array, rng: np.random.Generator
 ) -> Array:
-    """Climb from the best of the columns of x, whose scores are `values`."""
+    """Climb from the best of the columns of x, in the unit cube, whose scores are `values`."""
     elite = min(_ELITE + 2 * len(x), len(values))
     centre, covariance = None, np.zeros((len(x), len(x)))
     for _ in range(_MAX_GENERATIONS):
@@ -27,6 +27,6 @@ def maximise(
         covariance = spread if centre is None else 0.8 * spread + 0.2 * covariance
         centre = x[:, : elite // 3].mean(axis=1)
         root = np.linalg.cholesky(covariance + np.diag(1e-9 * np.diag(covariance) + 1e-18))
-        trials = centre[:, None] + root @ rng.standard_normal((len(x), _POPULATION))
+        trials = np.clip(centre[:, None] + root @ rng.standard_normal((len(x), _POPULATION)), 0, 1)
         x, values = np.hstack([x[:, :1], trials]), np.append(values[0], score(trials))
     return x[:, np.argmax(values)]

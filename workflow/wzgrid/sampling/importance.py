@@ -5,14 +5,13 @@ frozen, and the evidence comes from fresh draws alone, so that adapting cannot b
 """
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from wzgrid.common import Array, WzgridError
-from wzgrid.sampling.mixture import Mixture
+from wzgrid.sampling.proposal import Proposal
+from wzgrid.sampling.transport import Target
 from wzgrid.sampling.weights import (
     effective_size,
     from_logs,
@@ -22,20 +21,8 @@ from wzgrid.sampling.weights import (
 )
 
 MAX_PARETO_K = 0.7
-_MAX_STAGES = 80
+_MAX_STAGES, _MAX_REFINEMENTS, _REFINEMENT = 80, 4, 4096
 _BATCH = 16_384
-_DEFENSIVE_SHARE, _PRIOR_SHARE = 0.10, 0.005
-
-
-class Target(Protocol):
-    """A posterior in coordinates in which the prior is roughly a unit Gaussian."""
-
-    @property
-    def loose(self) -> Array:
-        """For each coordinate, whether the posterior may spread over its whole prior."""
-
-    def evaluate(self, x: Array) -> tuple[Array, Array]:
-        """ln prior density and ln L at the columns of x."""
 
 
 @dataclass(frozen=True)
@@ -59,35 +46,15 @@ class Estimate:
     evaluations: int
 
 
-def draw(target: Target, proposal: Mixture, size: int, rng: np.random.Generator) -> Draws:
-    x = proposal.draw(size, rng)
-    log_prior, log_like = target.evaluate(x)
-    return Draws(x, log_prior - proposal.log_density(x), log_like)
+def draw(proposal: Proposal, size: int, rng: np.random.Generator) -> Draws:
+    x, log_proposal = proposal.draw(size, rng)
+    log_prior, log_like = proposal.target.evaluate(x)
+    return Draws(x, log_prior - log_proposal, log_like)
 
 
 def _joined(batches: list[Draws]) -> Draws:
     parts = zip(*((b.x, b.log_ratio, b.log_like) for b in batches), strict=True)
     return Draws(*(np.concatenate(part, axis=-1) for part in parts))
-
-
-def _defended(mixture: Mixture, loose: Array) -> Mixture:
-    """Add the prior in the loose coordinates, and a little of the whole prior.
-
-    Both prior tails are lighter than a Gaussian's, so the second alone bounds the weights;
-    the first makes that bound useful where a fitted mixture has missed a corner.
-    """
-    mean = mixture.shares @ mixture.means
-    offsets = mixture.means - mean
-    covariance = np.einsum("k,kij->ij", mixture.shares, mixture.covariances)
-    covariance += (offsets.T * mixture.shares) @ offsets
-    tight = np.outer(~loose, ~loose)
-    defensive = Mixture.single(mean * ~loose, 1.5 * covariance * tight + np.diag(1.0 * loose))
-    return Mixture.blend(
-        (1 - 2 * _DEFENSIVE_SHARE - _PRIOR_SHARE, mixture.widened(1 + 1 / (len(mean) + 2))),
-        (_DEFENSIVE_SHARE, mixture.widened(1 + 4 / np.sqrt(len(mean) + 2))),
-        (_DEFENSIVE_SHARE, defensive),
-        (_PRIOR_SHARE, Mixture.single(0 * mean, np.eye(len(mean)))),
-    )
 
 
 def _next_power(draws: Draws, low: float, high: float, wanted: float) -> float:
@@ -105,55 +72,40 @@ def _next_power(draws: Draws, low: float, high: float, wanted: float) -> float:
     return low
 
 
-def _refit(
-    mixture: Mixture, draws: Draws, power: float, loose: Array, rng: np.random.Generator
-) -> Mixture:
-    weights = from_logs(draws.log_weights(power))
-    # A few huge weights would each claim a component.
-    weights = np.minimum(weights, np.partition(weights, -4)[-4] or 1.0)
-    rows, weights = thinned(weights, 0.3 * typical_weight(weights), rng.random(len(weights)))
-    dimensions = len(loose)
-    affordable = int(effective_size(weights) / (12 * dimensions + 0.4 * dimensions**2))
-    size = min(affordable, 2 * len(mixture.shares), 4 + 2 * int(loose.sum()), 16)
-    axes = np.flatnonzero(loose) if loose.any() else np.arange(dimensions)
-    return mixture.divided(size, axes, rng).refitted(draws.x[:, rows], weights, steps=4)
-
-
-def adapt(target: Target, rng: np.random.Generator, power: float = 1.0) -> tuple[Mixture, int]:
+def adapt(target: Target, rng: np.random.Generator, power: float = 1.0) -> tuple[Proposal, int]:
     """A proposal for the prior times L**power, and the likelihood calls that it took."""
-    mixture, calls = _temper(target, rng, power)
-    return _defended(mixture, target.loose), calls
-
-
-def _temper(target: Target, rng: np.random.Generator, power: float) -> tuple[Mixture, int]:
-    loose = target.loose
-    proposal = mixture = Mixture.single(np.zeros(len(loose)), np.eye(len(loose)))
-    wanted = 60 + 12 * len(loose) + len(loose) ** 2 // 2
-    reached, size, calls = 0.0, 10 * wanted, 0
+    proposal, dimensions = Proposal.prior(target), len(target.loose)
+    wanted = 60 + 12 * dimensions + dimensions**2 // 2
+    size = usual = 10 * wanted
+    reached, calls = 0.0, 0
     for _ in range(_MAX_STAGES):
-        draws = draw(target, proposal, size, rng)
+        draws = draw(proposal, size, rng)
         calls += size
-        if np.isfinite(draws.log_weights()).sum() < wanted:
-            if size > 2_000_000:
+        if np.isfinite(draws.log_weights()).sum() < 2 * wanted:
+            if size > 1_000_000:
                 raise WzgridError("The likelihood is zero on nearly all of the prior.")
             size *= 4
             continue
         previous, reached = reached, _next_power(draws, reached, power, wanted)
-        mixture = _refit(mixture, draws, reached, loose, rng)
-        proposal = _defended(mixture, loose)
+        proposal = proposal.refitted(draws.x, from_logs(draws.log_weights(reached)), rng)
+        logging.debug("Tempering: L^%.3g after %d calls", reached, calls)
         if reached == power:
             break
-        if reached < 1.5 * previous:
-            size = min(size * 3 // 2, 200 * wanted)
+        if not previous:
+            size = usual
+        elif reached < 1.5 * previous:
+            size, wanted = min(size * 5 // 4, 100_000), max(wanted * 4 // 5, 5 * dimensions + 20)
     else:
         raise WzgridError("The sampler could not find the posterior: it is too narrow or curved.")
     pool: list[Draws] = []
-    for _ in range(2 if loose.any() else 1):
-        pool.append(draw(target, proposal, 3 * size, rng))
-        calls += 3 * size
-        mixture = _refit(mixture, _joined(pool), power, loose, rng)
-        proposal = _defended(mixture, loose)
-    return mixture, calls
+    for _ in range(_MAX_REFINEMENTS):
+        pool.append(draw(proposal, _REFINEMENT + 2 * usual, rng))
+        calls += len(pool[-1].log_like)
+        draws = _joined(pool)
+        proposal = proposal.refitted(draws.x, from_logs(draws.log_weights(power)), rng)
+        if effective_size(from_logs(pool[-1].log_weights(power))) > 0.45 * len(pool[-1].log_like):
+            break
+    return proposal, calls
 
 
 def integrate(
@@ -161,31 +113,34 @@ def integrate(
     rng: np.random.Generator,
     wanted_size: float,
     max_calls: int,
-    progress: Callable[..., None] = logging.info,
 ) -> Estimate:
     """The evidence and at least `wanted_size` effective samples, or an error."""
-    mixture, calls = _temper(target, rng, 1.0)
+    proposal, calls = adapt(target, rng)
     patience = max(12 * wanted_size, 4 * _BATCH)
     while True:
-        proposal, run = _defended(mixture, target.loose), _Run()
-        while run.drawn < patience or run.on_course(wanted_size, 3 * patience):
+        run, goal = _Run(), wanted_size
+        while run.drawn < patience or run.on_course(goal, 3 * patience):
             if calls > max_calls:
                 raise WzgridError(
                     f"Not converged after {calls:,} likelihood calls: the effective sample size "
                     f"is {run.size:.0f} of {wanted_size:.0f}. Raise importance.max_calls, or use "
                     "sampler: polychord."
                 )
-            size = run.next_batch(wanted_size)
-            run.add(draw(target, proposal, size, rng), rng)
+            size = run.next_batch(goal)
+            run.add(draw(proposal, size, rng), rng)
             calls += size
-            if run.size >= 1.06 * wanted_size:
+            if run.size >= 1.06 * goal:
                 estimate = run.estimate(calls, rng)
                 if estimate.pareto_k >= MAX_PARETO_K:
                     break
-                if effective_size(estimate.weights) >= wanted_size:
+                # Above k = 0.5 the error itself is noisy, so take twice the samples.
+                margin = 2 if estimate.pareto_k > 0.5 else 1
+                if effective_size(estimate.weights) >= margin * wanted_size:
                     return estimate
-        progress("%d calls, effective size %.0f: refitting the proposal", calls, run.size)
-        mixture = _refit(mixture, _joined(run.kept), 1.0, target.loose, rng)
+                goal = max(margin * wanted_size, goal * 1.03)
+        logging.info("%d calls, effective size %.0f: refitting the proposal", calls, run.size)
+        kept = _joined(run.kept)
+        proposal = proposal.refitted(kept.x, from_logs(kept.log_weights()), rng)
         patience *= 2
 
 

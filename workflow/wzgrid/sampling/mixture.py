@@ -35,6 +35,21 @@ class Mixture:
     def widened(self, variance_factor: float) -> Self:
         return type(self)(self.shares, self.means, variance_factor * self.covariances)
 
+    def merged(self) -> Self:
+        """The Gaussian with this mixture's mean and covariance."""
+        mean = self.shares @ self.means
+        offsets = self.means - mean
+        within = np.tensordot(self.shares, self.covariances, 1)
+        return self.single(mean, within + (offsets.T * self.shares) @ offsets)
+
+    def moved_to(self, x: Array, weights: Array) -> Self:
+        """The affine image of this mixture that has the points' mean and covariance."""
+        old = self.merged()
+        new = old.refitted(x, weights, steps=1)
+        matrix = new._roots[0] @ np.linalg.inv(old._roots[0])
+        means = new.means + (self.means - old.means) @ matrix.T
+        return type(self)(self.shares, means, matrix @ self.covariances @ matrix.T)
+
     @cached_property
     def _roots(self) -> Array:
         return np.linalg.cholesky(self.covariances)

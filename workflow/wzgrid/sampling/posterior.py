@@ -14,17 +14,9 @@ from wzgrid.theory.prediction import Prediction
 
 BLOCK = 1024
 """Points evaluated at once: enough to hide Python, few enough to stay in the cache."""
-_HALF_WIDTH = np.sqrt(3)
+_REACHES = np.geomspace(0.03, 4, 6)[:, None, None]
 _LOGARITHMIC = ("H0", "rdrag")
 """BAO fix their product, which is a straight line in the logarithms."""
-
-
-def squash(x: Array) -> tuple[Array, Array]:
-    """A map onto (0, 1) that is close to the normal CDF, and ln of its derivative."""
-    half = x * (0.7978845608 + 0.0356774081 * x * x)
-    slope = 1.5957691216 + 0.2140644488 * x * x
-    small = np.exp(-2 * np.minimum(np.abs(half), 40))
-    return 0.5 + 0.5 * np.tanh(half), np.log(slope / (1 + small) ** 2) - 2 * np.abs(half)
 
 
 def prior_volume(prior: Prior, rng: np.random.Generator, size: int = 16_384) -> tuple[float, float]:
@@ -45,13 +37,16 @@ class Posterior:
         self.datasets = [data.compressed(emulator.modes) for data in datasets]
         self.theory = FastTheory(prior, needs_of(self.datasets), emulator)
         self.loose = np.isin(prior.names, prior.dark_energy_names)
+        moving = bool(prior.nodes)
+        self.amplitudes = np.flatnonzero([moving and name[0] == "w" for name in prior.names])
         self._logarithmic = np.isin(prior.names, _LOGARITHMIC)
         limits = np.array(list(prior.ranges.values())).reshape(-1, 2)
-        self._log_width = np.log(np.ptp(limits, axis=1))
+        widths = np.ptp(limits, axis=1)
         limits[self._logarithmic] = np.log(limits[self._logarithmic])
         if "y_cal" in prior.ranges:
             limits[prior.names.index("y_cal")] = 1 + CALIBRATION_SD * np.array([-8, 8])
         self._low, self._span = limits[:, :1], np.ptp(limits, axis=1)[:, None]
+        self._log_scale = np.log(self._span[:, 0] / widths).sum()
 
     def with_data(self, datasets: list[DataSet]) -> Self:
         """The same posterior on simulated copies of its (compressed) data sets."""
@@ -59,24 +54,31 @@ class Posterior:
         twin.datasets = datasets
         return twin
 
-    def transform(self, x: Array) -> tuple[Parameters, Array]:
-        """The parameters at x, and ln of the prior density in x.
-
-        Base parameters are linear in x, which keeps their posterior Gaussian. Those of dark
-        energy are squashed, so that a Gaussian proposal does not spill over their edges.
-        """
-        tight = int((~self.loose).sum())
-        unit = np.empty_like(x)
-        unit[:tight] = np.clip(0.5 + x[:tight] / (2 * _HALF_WIDTH), 0, 1)
-        unit[tight:], log_slope = squash(x[tight:])
-        values = self._low + self._span * unit
-        log_prior = log_slope.sum(axis=0) + values[self._logarithmic].sum(axis=0)
-        log_prior += np.sum(np.log(self._span[:, 0]) - self._log_width)
-        log_prior -= tight * np.log(2 * _HALF_WIDTH)
-        log_prior[(np.abs(x[:tight]) > _HALF_WIDTH).any(axis=0)] = -np.inf
+    def transform(self, unit: Array) -> tuple[Parameters, Array]:
+        """The parameters at points of the unit cube, and ln of the prior density there."""
+        inside = np.clip(unit, 0, 1)
+        values = self._low + self._span * inside
+        log_prior = self._log_scale + values[self._logarithmic].sum(axis=0)
+        log_prior[(inside != unit).any(axis=0)] = -np.inf
         values[self._logarithmic] = np.exp(values[self._logarithmic])
-        points = self.prior.complete(dict(zip(self.prior.names, values, strict=True)), x.shape[1])
+        points = self.prior.complete(
+            dict(zip(self.prior.names, values, strict=True)), len(log_prior)
+        )
         return points, log_prior + self.prior.log_shape(points)
+
+    def responses(self, unit: Array) -> Array:
+        """Each free amplitude's weight in averages of w(z) that reach ever further back."""
+        prior, nodes = self.prior, self.prior.nodes or 0
+        positions = {n: unit[i] for i, n in enumerate(prior.names) if n.startswith("u")}
+        points = prior.complete(positions, unit.shape[1])
+        z = np.zeros((nodes + 2, unit.shape[1]))
+        z[1:-1], z[-1] = [points[f"z{i + 1}"] for i in range(nodes)], prior.z_range[1]
+        along = z if prior.placement == "z" else 2 * z / (1 + z)
+        # The kernel 2 r^2 / (r + v)^3 makes these the means of its integral over each segment.
+        fading = _REACHES / (_REACHES + along)
+        segments = fading[:, :-1] * fading[:, 1:]
+        weights = -np.diff(segments, axis=1, prepend=1, append=0)
+        return weights[:, [f"w{i}" in prior.ranges for i in range(nodes + 2)]]
 
     def log_likelihood(self, prediction: Prediction) -> Array:
         total = np.where(prediction.valid, 0.0, -np.inf)
@@ -84,10 +86,10 @@ class Posterior:
             total += data.log_likelihood(prediction)
         return total
 
-    def evaluate(self, x: Array) -> tuple[Array, Array]:
-        log_prior, log_like = np.empty((2, x.shape[1]))
-        for block in blocks(x.shape[1]):
-            points, log_prior[block] = self.transform(x[:, block])
+    def evaluate(self, unit: Array) -> tuple[Array, Array]:
+        log_prior, log_like = np.empty((2, unit.shape[1]))
+        for block in blocks(unit.shape[1]):
+            points, log_prior[block] = self.transform(unit[:, block])
             log_like[block] = self.log_likelihood(self.theory.predict(points))
         return log_prior, log_like
 
