@@ -1,6 +1,8 @@
 PLANES = f"{OUT}/tables/planes.h5"
 RECONSTRUCTION_TABLES = ["bands", "prior_bands", "kl", "crossing", "contours"]
 TABLES = [table(name) for name in ["evidences", "parameters", *RECONSTRUCTION_TABLES]]
+TABLES += [table("residuals"), table("residual_bands")]
+DETAILED = STUDY.picked("figures")
 
 
 rule tabulate_evidences:
@@ -60,3 +62,25 @@ rule reconstruct:
         "{JOB} analysis.reconstruct:reconstruct --log {log:q} --settings {params.settings:q}"
         " --cells {input.cells:q} --evidences {input.evidences:q} --planes {output.planes:q}"
         " --tables {output.tables:q}"
+
+
+rule tabulate_residuals:
+    input:
+        cells=cells(combinations=DETAILED),
+        emulators=[cell_emulator(model, c) for c in DETAILED for model in STUDY.models],
+        data=datasets(STUDY.dataset_names),
+        evidences=table("evidences"),
+    output:
+        points=table("residuals"),
+        bands=table("residual_bands"),
+    log:
+        f"{OUT}/logs/residuals.log",
+    localrule: True
+    conda:
+        ENV
+    params:
+        settings=settings(**STUDY.averaging()),
+    shell:
+        "{JOB} analysis.residuals:tabulate_residuals --log {log:q} --settings {params.settings:q}"
+        " --cells {input.cells:q} --emulators {input.emulators:q} --data {input.data:q}"
+        " --evidences {input.evidences:q} --points {output.points:q} --bands {output.bands:q}"

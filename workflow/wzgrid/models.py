@@ -157,6 +157,11 @@ class Prior:
         return min(low for low, _ in amplitudes), max(high for _, high in amplitudes)
 
 
+def redshift_grid(z_max: float) -> Array:
+    """Where w(z) is tabulated: in steps of about 0.05 up to the last node."""
+    return np.linspace(0, z_max, max(round(z_max / 0.05), 20) + 1).round(6)
+
+
 def select(points: Parameters, rows: Array | slice) -> Parameters:
     return {name: values[rows] for name, values in points.items()}
 

@@ -49,7 +49,8 @@ def _row(cell: Cell) -> dict[str, Any]:
     }
 
 
-def evidence_table(cells: list[str], checks: list[str], precision: float) -> pd.DataFrame:
+def checked_evidences(cells: list[str], checks: list[str]) -> pd.DataFrame:
+    """Each cell's ln Z with the CAMB check's shift and error."""
     table = pd.DataFrame([_row(Cell.read(path, samples=False)) for path in cells])
     if checks:
         table = table.merge(pd.concat(map(read_csv, checks)), "left", ["model", "combination"])
@@ -60,6 +61,19 @@ def evidence_table(cells: list[str], checks: list[str], precision: float) -> pd.
     table["mean_ln_l"] += table["camb_shift"]
     table["chi2"] -= 2 * table["camb_shift"]
     table["occam_penalty"] = table["mean_ln_l"] - table["ln_z"]
+    return table
+
+
+def require_precision(table: pd.DataFrame, precision: float) -> None:
+    for row in table[~(table["ln_bayes_err"] <= precision)].itertuples():
+        raise WzgridError(
+            f"ln B for {row.model} on {row.combination} is good only to {row.ln_bayes_err:.3f}, "
+            f"not to `precision` = {precision}. Raise importance.ess or check.draws."
+        )
+
+
+def evidence_table(cells: list[str], checks: list[str], precision: float) -> pd.DataFrame:
+    table = checked_evidences(cells, checks)
     is_reference = table["model"] == REFERENCE
     reference = table[is_reference].set_index("combination").loc[table["combination"]]
     for name, column in (
@@ -72,12 +86,7 @@ def evidence_table(cells: list[str], checks: list[str], precision: float) -> pd.
     table["ln_bayes_err"] = errors.where(~is_reference, 0.0)
     table["jeffreys"] = table["ln_bayes"].map(jeffreys)
     # PolyChord's error is set by its live points, and is reported as it is.
-    rough = table[~(table["ln_bayes_err"] <= precision) & (table["sampler"] == "importance")]
-    for row in rough.itertuples():
-        raise WzgridError(
-            f"ln B for {row.model} on {row.combination} is good only to {row.ln_bayes_err:.3f}, "
-            f"not to `precision` = {precision}. Raise importance.ess or check.draws."
-        )
+    require_precision(table[table["sampler"] == "importance"], precision)
     first = _FIRST_COLUMNS + ["camb_shift", "camb_scatter", "delta_chi2"]
     return table[first + [column for column in table if column not in first]]
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from wzgrid.common import Array, Parameters, random_stream
-from wzgrid.models import REFERENCE, Prior, concatenate, select
+from wzgrid.models import REFERENCE, Prior, concatenate, redshift_grid, select
 from wzgrid.sampling.posterior import BLOCK, blocks
 from wzgrid.theory.background import inside_prior
 
@@ -32,8 +32,7 @@ class Plane:
         limits = np.array([(-1.1, -0.9), *(prior.w_limits(z_max) for prior in priors)])
         steps = (np.array([limits.min(), limits.max()]) + 1) / (W_STEP * COARSENING)
         low, high = COARSENING * np.floor(steps[0] + 1e-6), COARSENING * np.ceil(steps[1] - 1e-6)
-        z = np.linspace(0, z_max, max(round(z_max / 0.05), 20) + 1).round(6)
-        return cls(z, -1 + W_STEP * np.arange(low, high + 1))
+        return cls(redshift_grid(z_max), -1 + W_STEP * np.arange(low, high + 1))
 
     @property
     def coarse_edges(self) -> Array:

@@ -116,7 +116,7 @@ def integrate(
 ) -> Estimate:
     """The evidence and at least `wanted_size` effective samples, or an error."""
     proposal, calls = adapt(target, rng)
-    patience = max(12 * wanted_size, 4 * _BATCH)
+    patience = max(12 * wanted_size, 2 * _BATCH)
     while True:
         run, goal = _Run(), wanted_size
         while run.drawn < patience or run.on_course(goal, 3 * patience):
