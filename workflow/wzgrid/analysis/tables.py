@@ -1,11 +1,14 @@
 """Writing tables, with users' text kept as text."""
 
-import re
-from typing import Any
+from __future__ import annotations
 
-import pandas as pd
+import re
+from typing import TYPE_CHECKING, Any
 
 from wzgrid.common import StrPath, write_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -40,6 +43,8 @@ def write_csv(path: StrPath, table: pd.DataFrame, outline: dict[str, Any] | None
 
 def read_csv(path: StrPath) -> pd.DataFrame:
     """Only an empty field is missing: a data set may be called NA or null."""
+    import pandas as pd  # Late, because figures need this module's labels and not pandas.
+
     return pd.read_csv(path, keep_default_na=False, na_values=[""])
 
 
