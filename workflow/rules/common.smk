@@ -1,5 +1,6 @@
 import importlib.util
 import json
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -74,4 +75,6 @@ def cell_emulator(model, combination, side=""):
 
 def settings(side="", **values):
     """Settings for a job that tabulates or draws a study. A change in them reruns it."""
-    return json.dumps({"outline": STUDIES[side].outline(), **values})
+    text = json.dumps({"outline": STUDIES[side].outline(), **values})
+    # In a label, {x} would be read as a wildcard, and </script> would end the report's script.
+    return re.sub(r'<|\{(?!["}])', lambda found: f"\\u{ord(found[0]):04x}", text)
