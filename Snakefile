@@ -13,11 +13,17 @@ include: "workflow/rules/sample.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/significance.smk"
 include: "workflow/rules/crosscheck.smk"
+include: "workflow/rules/presentation.smk"
 include: "workflow/rules/figures.smk"
+include: "workflow/rules/comparison.smk"
+include: "workflow/rules/writeup.smk"
 
 
 rule all:
+    default_target: True
     input:
         TABLES,
+        COMPARISON,
         FIGURES,
-    default_target: True
+        WRITEUP,
+        finished_targets,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from wzgrid.common import StrPath, write_text
@@ -20,6 +22,15 @@ _LATEX = {
     "α": r"$\alpha$",
     "Λ": r"$\Lambda$",
 } | {character: "\\" + character for character in "&%$#_{}"}
+_ORIGIN_NOTES = {
+    "simulated": "Includes simulated data.",
+    "summary": "From summaries of the data, not the full likelihoods.",
+}
+_MODEL_LABELS = {
+    "LCDM": "ΛCDM",
+    "average": "Average with ΛCDM",
+    "average_no_lcdm": "Average without ΛCDM",
+}
 
 
 def data_origin(outline: dict[str, Any], combination: str) -> str:
@@ -31,6 +42,22 @@ def data_origin(outline: dict[str, Any], combination: str) -> str:
 
 def combination_label(outline: dict[str, Any], combination: str) -> str:
     return " + ".join(outline["datasets"][name]["label"] for name in combination.split("+"))
+
+
+def origin_note(outline: dict[str, Any], names: Iterable[str]) -> str:
+    """The warning that results from these data sets carry; empty for measured data."""
+    origin = data_origin(outline, "+".join(names))
+    return " ".join(note for kind, note in _ORIGIN_NOTES.items() if kind in origin)
+
+
+def model_label(model: str) -> str:
+    return _MODEL_LABELS.get(model, model)
+
+
+def with_error(value: float, error: float) -> str:
+    """A value to the first digit of its error."""
+    digits = max(-math.floor(math.log10(error)), 0) if error > 0 else 3
+    return f"{value:.{digits}f} ± {error:.{digits}f}"
 
 
 def write_csv(path: StrPath, table: pd.DataFrame, outline: dict[str, Any] | None = None) -> None:

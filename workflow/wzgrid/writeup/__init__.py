@@ -1,0 +1,1 @@
+"""From tables to words: the summary, and the pages of the report."""
