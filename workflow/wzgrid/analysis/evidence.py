@@ -138,22 +138,24 @@ def weighted_quantiles(values: Array, weights: Array, levels: list[float]) -> Ar
     return np.interp(levels, (cumulative - weights[order] / 2) / cumulative[-1], values[order])
 
 
+def shown_parameters(cell: Cell) -> list[str]:
+    """The columns of a cell that vary and mean something physical."""
+    positions = (f"u{i + 1}" for i in range(cell.prior.nodes or 0))
+    hidden = {"log_like", *cell.prior.fixed, *positions}
+    return [name for name in cell.samples if name not in hidden]
+
+
 def tabulate_parameters(settings: dict[str, Any], cells: list[str], table: str) -> None:
     rows = []
     for cell in map(Cell.read, cells):
-        hidden = {
-            "log_like",
-            *cell.prior.fixed,
-            *(f"u{i + 1}" for i in range(cell.prior.nodes or 0)),
-        }
-        for name, values in cell.points().items():
-            if name not in hidden:
-                mean = cell.weights @ values
-                levels = weighted_quantiles(values, cell.weights, list(QUANTILES.values()))
-                rows.append(
-                    {"model": cell.model, "combination": cell.combination, "parameter": name}
-                    | {"mean": mean, "sd": np.sqrt(cell.weights @ (values - mean) ** 2)}
-                    | dict(zip(QUANTILES, levels, strict=True))
-                    | {"best_fit": cell.best_fit[name]}
-                )
+        for name in shown_parameters(cell):
+            values = cell.samples[name].astype(float)
+            mean = cell.weights @ values
+            levels = weighted_quantiles(values, cell.weights, list(QUANTILES.values()))
+            rows.append(
+                {"model": cell.model, "combination": cell.combination, "parameter": name}
+                | {"mean": mean, "sd": np.sqrt(cell.weights @ (values - mean) ** 2)}
+                | dict(zip(QUANTILES, levels, strict=True))
+                | {"best_fit": cell.best_fit[name]}
+            )
     write_csv(table, pd.DataFrame(rows), settings["outline"])

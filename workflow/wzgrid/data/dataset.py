@@ -14,7 +14,7 @@ from wzgrid.interpolation import interpolation_matrix
 from wzgrid.records import read_record
 from wzgrid.theory.prediction import Needs, Prediction
 
-FAST_KNOTS = 40
+FAST_KNOTS = 56
 EXACT_KNOTS = 256
 
 

@@ -16,7 +16,9 @@ from wzgrid.common import Array, StrPath, WzgridError
 MAX_ROWS = 25_000
 MAX_TABLE_BYTES = 100_000_000
 _MAX_BYTES_PER_NUMBER = 64
-_COMMENT = re.compile(r"#.*")
+_COMMENT = re.compile(r'(?:^"?|(?<=\s)|,(?=# ))#(?![A-Z/0]+[!?]|N/A).*', re.MULTILINE)
+"""Not a spreadsheet's #DIV/0! or #N/A, which must be reported."""
+_DECIMAL = re.compile(r"\d[.,]\d")
 
 
 def _open(path: StrPath, limit: int) -> TextIO:
@@ -101,8 +103,7 @@ def read_table(
         text = stream.read()
     if "\0" in text:
         raise WzgridError(f"{path} is not UTF-8 text: save it as CSV or plain text in UTF-8.")
-    header: list[str] = []
-    found: dict[str, int] = {}
+    above: list[str] = []
     rows: dict[int, list[str]] = {}
     for number, line in enumerate(text.split("\n"), start=1):
         cells = _split(_COMMENT.sub("", line))
@@ -111,52 +112,55 @@ def read_table(
             if len(rows) > MAX_ROWS:
                 raise WzgridError(f"{path} has too many rows: the limit is {MAX_ROWS:,}.")
         elif not rows:
-            words = cells or _split(re.sub(r"\[([^]]*)]", r'"\1"', line.strip().lstrip("#")))
-            matches = _match(words, names)
-            if len(matches) >= max(2, len(found)):
-                header, found = words, matches
-            elif cells and len(found) >= required and len(cells) == len(header):
-                _require_units_row(path, number, cells)
+            above.append(line)
     if not rows:
         raise WzgridError(f"{path} has no rows of numbers.")
-    columns = _columns(path, rows, header, found, list(names), required, positional)
+    first, width = next((number, len(row)) for number, row in rows.items())
+    for number, row in rows.items():
+        if len(row) != width:
+            _fail(path, number, f"{len(row)} columns, where line {first} has {width}")
+    columns = _header(path, above, width, names)
+    if not columns.keys() >= set(list(names)[:required]):
+        in_order = all(list(names).index(name) == at for name, at in columns.items())
+        if not (positional and in_order and required <= width <= len(names)):
+            wanted = ", ".join(list(names)[:required])
+            _fail(path, first, f"{width} columns, and no header of that width that names {wanted}")
+        columns = dict(zip(names, range(width), strict=False))
     cells_by_name = {name: [row[at] for row in rows.values()] for name, at in columns.items()}
     return Table(path, list(rows), cells_by_name)
 
 
-def _require_units_row(path: StrPath, number: int, cells: list[str]) -> None:
-    if any(_number(cell) is not None for cell in cells):
-        _fail(path, number, f"{cells} is not a row of numbers")
+def _header(
+    path: StrPath, above: list[str], width: int, names: dict[str, tuple[str, ...]]
+) -> dict[str, int]:
+    """The columns named by the line above the data that is as wide and names the most."""
+    found: dict[str, int] = {}
+    for number, line in enumerate(above, start=1):
+        cells = _split(_COMMENT.sub("", line))
+        # A damaged first row must not pass for a title or a line of units.
+        if cells and len(_DECIMAL.findall(line)) >= (1 if found else 2):
+            _fail(path, number, f"{line.strip()!r} is not a row of numbers")
+        # DESI's files spell a header as: # [z] [value at z] [quantity]
+        bare = re.sub(r"^\[.*]$", _quote_brackets, line.strip().lstrip("# "))
+        for words in (
+            cells,
+            _split(bare),
+            bare.split(),
+            re.sub(r" [\[(].*?[])]", "", bare).split(),
+        ):
+            if len(words) == width and len(matches := _match(words, names)) >= len(found):
+                found = matches
+    return found
+
+
+def _quote_brackets(match: re.Match[str]) -> str:
+    return re.sub(r"[][]", '"', match[0])
 
 
 def _match(words: list[str], names: dict[str, tuple[str, ...]]) -> dict[str, int]:
     plain = [_plain(word) for word in words]
     hits = {name: [s for s in spellings if s in plain] for name, spellings in names.items()}
     return {name: plain.index(spelled[0]) for name, spelled in hits.items() if spelled}
-
-
-def _columns(
-    path: StrPath,
-    rows: dict[int, list[str]],
-    header: list[str],
-    found: dict[str, int],
-    names: list[str],
-    required: int,
-    positional: bool,
-) -> dict[str, int]:
-    first, width = next((number, len(row)) for number, row in rows.items())
-    for number, row in rows.items():
-        if len(row) != width:
-            _fail(path, number, f"{len(row)} columns, where line {first} has {width}")
-    # A comment that mentions two column names is a header only if it fits the rows.
-    found = found if len(header) == width else {}
-    if found.keys() >= set(names[:required]):
-        return found
-    in_order = all(names.index(name) == at for name, at in found.items())
-    if positional and in_order and required <= width <= len(names):
-        return {name: at for at, name in enumerate(names[:width])}
-    wanted = ", ".join(names[:required])
-    _fail(path, first, f"{width} columns, and no header of that width that names {wanted}")
 
 
 def _body(stream: TextIO) -> Iterator[tuple[int, str]]:

@@ -13,6 +13,8 @@ from wzgrid.data.textfiles import Table, read_covariance, read_table
 
 MAX_REDSHIFT = 20
 MAX_EXPANSION_ROWS = 1000
+_MOST_MAGNITUDES_OFF = 6
+"""Enough for any cosmology, and too little for a placeholder or a row of totals."""
 BAO_QUANTITIES = ("DM_over_rs", "DH_over_rs", "DV_over_rs")
 _Z = ("z", "zeff", "redshift")
 _ERROR = ("error", "err", "sigma", "sd", "uncertainty")
@@ -93,6 +95,9 @@ def supernova_file_term(path: StrPath, covariance: StrPath | None, z_min: float 
     z = _redshifts(table)
     z_helio = _redshifts(table, "zhel") if "zhel" in table.cells else z
     magnitude, keep = table.numbers("mu"), z > z_min
+    residual = magnitude - 5 * np.log10(z * (1 + z))
+    plausible = np.abs(residual - np.median(residual)) < _MOST_MAGNITUDES_OFF
+    table.require(plausible | ~keep, "mu is {}, far off the Hubble diagram of the other rows", "mu")
     if keep.sum() < 2:
         raise WzgridError(f"{path} has fewer than two supernovae above z = {z_min}.")
     whiten = _whitener(table, covariance, keep)

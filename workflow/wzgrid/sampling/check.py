@@ -23,7 +23,7 @@ from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.exact import ExactTheory
 
 MAX_SCATTER = 0.1
-EARLY_W = -0.2
+EARLY_W, _PROBE_W, _PROBE_FROM = -0.2, -0.18, -0.35
 _TAIL_SHARE, _LEAST_TAIL = 0.25, 0.02
 _POOL, _LEAST_EFFECTIVE, _TOP_UP, _MOST_TOP_UPS = 2000, 3.0, 3, 32
 
@@ -75,6 +75,21 @@ class _Comparison:
         density = np.exp(np.minimum(log_density, 300))
         return _Draws(draws["origin"], draws["early_w"], density, self._holds @ errors)
 
+    def probe(self, draws: Parameters) -> Array:
+        """The error at the earliest draw when, just short of the tail, it is pushed into it.
+
+        An emulator that wrongly rules the tail out leaves no posterior draws there to test.
+        """
+        last = f"w{(self.prior.nodes or 0) + 1}"
+        reachable = self.prior.ranges.get(last, (0, -np.inf))[1] > _PROBE_W
+        if not reachable or not _PROBE_FROM < draws["early_w"].max() <= EARLY_W:
+            return np.empty(0)
+        nearest = select(draws, np.argsort(draws["early_w"])[-1:])
+        pushed = nearest | {last: np.array([_PROBE_W])}
+        if not (self._fast.theory.predict(pushed).valid & self._fast.theory.covers(pushed)).all():
+            return np.empty(0)
+        return self.compare(pushed).error[nearest["origin"], 0]
+
 
 def _stratified(pool: Parameters, rows: Array, size: int, rng: np.random.Generator) -> Parameters:
     return select(pool, rows[resampled(np.ones(len(rows)), size, rng)])
@@ -94,6 +109,7 @@ def _check_group(
     first += [_stratified(pool, by_earliness, tail_size, rng)] if tail_size else []
     logging.info("%d draws through CAMB, %d with early w > %.2f", size, tail_size, edge)
     batches, extra = [comparison.compare(concatenate(first))], np.zeros(count)
+    probes = comparison.probe(concatenate(first))
     rates = np.array([size - tail_size, tail_size]) / [(~in_tail).mean(), in_tail.mean() or 1]
 
     while True:
@@ -102,7 +118,7 @@ def _check_group(
         )
         tail = (draws.early_w > edge) & (tail_size > 0)
         sources = rates[tail.astype(int)] * draws.density.mean(axis=0) + extra @ draws.density
-        table = _shifts(draws, draws.density / sources + 1e-300, tail)
+        table = _shifts(draws, draws.density / sources + 1e-300, tail, probes)
         thin = table["camb_effective_draws"] < _LEAST_EFFECTIVE
         rough = (table["camb_shift_err"] > wanted_error) & (len(batches) <= _MOST_TOP_UPS)
         hopeless = table["camb_scatter"][~thin].max() > MAX_SCATTER or len(batches) > 4 * count + 32
@@ -116,7 +132,7 @@ def _check_group(
         extra[neediest] += _TOP_UP
 
 
-def _shifts(draws: _Draws, weights: Array, tail: Array) -> pd.DataFrame:
+def _shifts(draws: _Draws, weights: Array, tail: Array, probes: Array) -> pd.DataFrame:
     weights = weights / weights.sum(axis=1, keepdims=True)
     effective = np.array([effective_size(row) for row in weights])
     mean = (weights * draws.error).sum(axis=1, keepdims=True)
@@ -132,11 +148,17 @@ def _shifts(draws: _Draws, weights: Array, tail: Array) -> pd.DataFrame:
             "camb_shift_err": spread / np.sqrt(effective),
             "camb_scatter": scatter,
             # Unweighted, since its small weight would hide a tail that is badly wrong.
-            "camb_tail_scatter": np.sqrt(np.mean(own[tail] ** 2)) if tail.any() else 0.0,
+            "camb_tail_scatter": _tail_scatter(
+                own[tail], own[draws.early_w > EARLY_W], probes - mean.mean()
+            ),
             "camb_draws": len(tail),
             "camb_effective_draws": effective,
         }
     )
+
+
+def _tail_scatter(*groups: Array) -> float:
+    return max((float(np.sqrt(np.mean(errors**2))) for errors in groups if len(errors)), default=0)
 
 
 def _require_agreement(table: pd.DataFrame, model: str, emulator: Emulator) -> None:

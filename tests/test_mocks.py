@@ -1,0 +1,139 @@
+"""Simulated data, the shared bank, and simulation-based calibration."""
+
+import numpy as np
+import pytest
+from helpers import PAPER, cell_settings, make_prior, valid_draws
+from scipy import stats
+from wzgrid.analysis.false_alarms import p_value
+from wzgrid.data import mock
+from wzgrid.data.observables import Parameter
+from wzgrid.data.terms import Tabulated
+from wzgrid.models import select
+from wzgrid.sampling.bank import Bank
+from wzgrid.sampling.importance import integrate
+from wzgrid.sampling.mocks import MODEL_ERROR, noise_free, simulate
+from wzgrid.sampling.posterior import Posterior
+from wzgrid.sampling.run import importance_cell
+
+NARROW = {
+    "ombh2": [0.022, 0.0226],
+    "omch2": [0.116, 0.122],
+    "theta": [1.0404, 1.0414],
+    "tau": [0.05, 0.08],
+    "ns": [0.96, 0.972],
+    "logA": [3.05, 3.08],
+}
+
+
+def test_p_values_count_ties_and_never_reach_zero():
+    null = np.arange(9.0)
+    assert [p_value(x, null)["p_value"] for x in (100, 7, -1)] == [0.1, 0.3, 1]
+
+
+def test_a_simulated_table_puts_the_truth_where_the_table_says():
+    skewed = stats.gamma(3)
+    table = Tabulated(Parameter("H0"), np.r_[5.0], np.r_[0.1], skewed.pdf(np.arange(250) / 10))
+    rng = np.random.default_rng(0)
+    offsets = [42 - table.simulated(np.r_[42.0], rng).origin[0] for _ in range(3000)]
+    assert stats.kstest(offsets, skewed.cdf).pvalue > 0.001
+
+
+def null_setting(datasets, emulator, size):
+    names = [data.name for data in datasets]
+    lcdm = importance_cell(cell_settings("LCDM", names), datasets, emulator)
+    null = Posterior(lcdm.prior, datasets, emulator)
+    best = {name: np.array([value]) for name, value in lcdm.best_fit.items()}
+    return null, lcdm.draw(size, np.random.default_rng(1)), noise_free(null, best)
+
+
+def test_the_bank_agrees_with_sampling_each_mock(released, emulator):
+    datasets, rng = list(map(released, PAPER)), np.random.default_rng(0)
+    null, truths, typical = null_setting(datasets, emulator, 10)
+    mocks = list(simulate(null, truths, 1, "test"))
+    found = {}
+    for model in ("LCDM", "2CDM"):
+        posterior = Posterior(make_prior(model), datasets, emulator)
+        banked = list(Bank(posterior.with_data(typical), rng).analyse(iter(mocks), MODEL_ERROR))
+        assert sum(result.redone for result in banked) <= 2
+        alone = [integrate(posterior.with_data(data), rng, 10_000, 10**7) for data in mocks]
+        found[model] = np.array(
+            [(b.ln_z - a.ln_z, b.ln_z_err, a.ln_z_err) for b, a in zip(banked, alone, strict=True)]
+        )
+    errors = np.linalg.norm(np.hstack([found["LCDM"][:, 1:], found["2CDM"][:, 1:]]), axis=1)
+    assert (np.abs(found["2CDM"][:, 0] - found["LCDM"][:, 0]) < 3 * errors).all()
+    assert (errors < 0.1).all()
+
+
+def test_independent_lcdm_mocks_get_uniform_p_values(summary, emulator):
+    datasets = [summary("bao_dr11"), summary("jla")]
+    null, truths, typical = null_setting(datasets, emulator, 500)
+    truths = select(truths, np.random.default_rng(2).permutation(500))
+    ln_bayes = []
+    for seed, rows in ((1, slice(400)), (2, slice(400, None))):
+        ln_z = []
+        for model in ("LCDM", "wCDM"):
+            posterior = Posterior(make_prior(model, "late"), datasets, emulator).with_data(typical)
+            mocks = simulate(null, select(truths, rows), seed, "test")
+            results = Bank(posterior, np.random.default_rng(seed)).analyse(mocks, MODEL_ERROR)
+            ln_z.append([result.ln_z for result in results])
+        ln_bayes.append(np.subtract(ln_z[1], ln_z[0]))
+    p_values = [p_value(observed, ln_bayes[0])["p_value"] for observed in ln_bayes[1]]
+    assert stats.kstest(p_values, "uniform").pvalue > 0.001
+    # Under LCDM a Bayes factor exceeds b with probability under 1 / b.
+    assert np.mean(ln_bayes[0] > np.log(10)) < 0.1 and np.median(ln_bayes[0]) < 0
+
+
+@pytest.mark.slow
+def test_simulation_based_calibration(released, emulator):
+    prior, rng = make_prior("2CDM", **NARROW), np.random.default_rng(0)
+    posterior = Posterior(prior, list(map(released, PAPER)), emulator)
+    truths, z = valid_draws(prior, 500, seed=5), np.array([0.3, 1, 2])
+    from_prior = valid_draws(prior, 400, seed=6)
+
+    def statistics(target, points):
+        log_like = target.log_likelihood(target.theory.predict(points))
+        return np.vstack([prior.equation_of_state(points).w(z), log_like])
+
+    ranks, lazy_ranks = [], []
+    for index, data in enumerate(simulate(posterior, truths, 1, "calibration")):
+        target = posterior.with_data(data)
+        true = statistics(target, select(truths, slice(index, index + 1)))
+        estimate = integrate(target, rng, 300, 10**7)
+        ranks.append(
+            (statistics(target, target.transform(estimate.x)[0]) < true) @ estimate.weights
+        )
+        lazy_ranks.append((statistics(target, from_prior) < true).mean(axis=1))
+    p_values, lazy = (stats.kstest(r, "uniform", axis=0).pvalue for r in (ranks, lazy_ranks))
+    print("KS p for w(0.3), w(1), w(2), ln L:", p_values, "and for the prior:", lazy)
+    assert p_values.min() > 0.001
+    # A sampler that returns the prior ranks w uniformly too; ln L gives it away.
+    assert lazy[-1] < 1e-10
+
+
+def test_an_injected_step_is_found_at_its_redshift(emulator):
+    spec = {
+        "kind": "mock",
+        "z": np.linspace(0.1, 2, 20).round(2).tolist(),
+        "errors": {"DM_over_rs": [0.001], "DH_over_rs": [0.001]},
+        "truth": {"nodes": [[0, -0.7], [0.59, -0.7], [0.61, -1.4], [3, -1.4]]},
+        "noise_seed": 1,
+    }
+    data = [mock.simulate("step", spec, None)]
+    cells = {
+        model: importance_cell(
+            cell_settings(model, ["step"], datasets={"step": spec}), data, emulator
+        )
+        for model in ("LCDM", "tCDM", "2CDM")
+    }
+    assert cells["2CDM"].ln_z > max(cells["LCDM"].ln_z, cells["tCDM"].ln_z) + 5
+    found = cells["2CDM"]
+    crossing = found.prior.equation_of_state(found.points()).first_crossing(3)
+    assert found.weights @ (np.abs(crossing - 0.6) < 0.06) > 0.9
+
+
+def test_scaling_a_data_set_scales_its_errors(summary):
+    bao = summary("bao_dr11")
+    scaled = mock.simulate("better", {"kind": "mock", "error_scale": 0.1}, bao)
+    for old, new in zip(bao.terms, scaled.terms, strict=True):
+        np.testing.assert_allclose(new.moments()[1], 0.01 * old.moments()[1])
+        np.testing.assert_allclose(new.moments()[0], old.moments()[0], rtol=0.08)

@@ -1,0 +1,156 @@
+import numpy as np
+import pytest
+from helpers import PAPER, cell_settings, evidence, make_prior
+from scipy import stats
+from wzgrid.common import WzgridError
+from wzgrid.sampling.importance import adapt, integrate
+from wzgrid.sampling.narrow import narrowed
+from wzgrid.sampling.posterior import Posterior, prior_volume
+from wzgrid.sampling.run import importance_cell
+from wzgrid.sampling.weights import effective_size, from_logs, pareto_k, thinned
+
+
+class Gaussians:
+    """A sum of round Gaussians on the unit cube, whose evidence is a product of error functions."""
+
+    amplitudes = np.empty(0, int)
+
+    def __init__(self, modes, loose):
+        self.modes, self.loose = modes, np.array(loose)
+
+    def evaluate(self, unit):
+        logs = [
+            np.log(share) + stats.norm.logpdf(unit, np.array(centre)[:, None], width).sum(axis=0)
+            for share, centre, width in self.modes
+        ]
+        inside = ((unit >= 0) & (unit <= 1)).all(axis=0)
+        return np.where(inside, 0, -np.inf), np.logaddexp.reduce(logs)
+
+    def masses(self):
+        return np.array(
+            [
+                share * np.prod(stats.norm.cdf(1, centre, width) - stats.norm.cdf(0, centre, width))
+                for share, centre, width in self.modes
+            ]
+        )
+
+
+CASES = {
+    "narrow": Gaussians([(1, [0.3] * 7, 0.002)], [False] * 7),
+    "bimodal": Gaussians([(0.8, [0.25] * 4, 0.02), (0.2, [0.7] * 4, 0.03)], [True] * 4),
+    "edge": Gaussians([(1, [0, 1.05, 0.5, -0.02], 0.04)], [False, True, True, True]),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_closed_form_evidences(case):
+    target = CASES[case]
+    estimates = [integrate(target, np.random.default_rng(s), 10_000, 10**7) for s in range(4)]
+    for estimate in estimates:
+        assert estimate.ln_z == pytest.approx(
+            np.log(target.masses().sum()), abs=4 * estimate.ln_z_err
+        )
+        assert estimate.ln_z_err < 0.011 and estimate.pareto_k < 0.7
+        assert effective_size(estimate.weights) >= 10_000
+        if case == "bimodal":
+            assert estimate.weights @ (estimate.x[0] > 0.5) == pytest.approx(0.2, abs=0.015)
+
+
+def test_a_cell_that_does_not_converge_fails():
+    with pytest.raises(WzgridError, match="Not converged"):
+        integrate(CASES["bimodal"], np.random.default_rng(0), 10_000, 5000)
+
+
+@pytest.mark.parametrize("shape", [-0.3, 0.3, 0.9])
+def test_pareto_k_recovers_the_tail(shape):
+    weights = stats.genpareto(shape).rvs((20, 100_000), random_state=1)
+    assert np.mean(list(map(pareto_k, weights))) == pytest.approx(shape, abs=0.04)
+
+
+def test_thinning_keeps_means():
+    rng = np.random.default_rng(0)
+    weights = rng.exponential(size=200_000)
+    rows, kept = thinned(weights, 2.0, rng.random(len(weights)))
+    assert len(rows) < len(weights) / 2
+    assert kept.sum() == pytest.approx(weights.sum(), rel=0.01)
+    assert kept @ weights[rows] == pytest.approx(weights @ weights, rel=0.01)
+
+
+@pytest.mark.parametrize("model", ["2CDM", "8CDM"])
+def test_the_transport_inverts_and_knows_its_jacobian(model, summary, emulator):
+    rng = np.random.default_rng(0)
+    posterior = Posterior(make_prior(model, "late"), [summary("jla")], emulator)
+    transport = adapt(posterior, rng)[0].transport
+    assert len(transport.measurements)
+    x = rng.normal(size=(len(posterior.loose), 1))
+    unit, stretch = transport.forward(x)
+    back, same = transport.inverse(unit)
+    np.testing.assert_allclose([*back[:, 0], *same], [*x[:, 0], *stretch], atol=1e-6)
+    steps = 1e-6 * np.eye(len(x))
+    jacobian = (transport.forward(x + steps)[0] - transport.forward(x - steps)[0]) / 2e-6
+    assert np.linalg.slogdet(jacobian)[1] == pytest.approx(stretch[0], abs=1e-4)
+
+
+def test_errors_are_honest_and_match_a_long_run_with_nodes_from_the_prior(released, emulator):
+    posterior = Posterior(make_prior("3CDM"), list(map(released, PAPER)), emulator)
+    runs = [integrate(posterior, np.random.default_rng(s), 15_000, 10**7) for s in range(20)]
+    ln_z, errors = np.array([(run.ln_z, run.ln_z_err) for run in runs]).T
+    assert 0.6 < ln_z.std(ddof=1) / errors.mean() < 1.5
+
+    rng, tight = np.random.default_rng(99), ~posterior.loose
+    base, weights = runs[0].x[tight], runs[0].weights
+    gaussian = stats.multivariate_normal(base @ weights, 1.4 * np.cov(base, aweights=weights))
+    logs = []
+    for _ in range(40):
+        unit = rng.random((len(tight), 50_000))
+        unit[tight] = gaussian.rvs(50_000, random_state=rng).T
+        logs.append(sum(posterior.evaluate(unit)) - gaussian.logpdf(unit[tight].T))
+    logs = np.concatenate(logs)
+    assert effective_size(from_logs(logs)) > 10_000
+    assert ln_z.mean() == pytest.approx(np.logaddexp.reduce(logs) - np.log(len(logs)), abs=0.03)
+
+
+def test_the_papers_bayes_factors_match_an_independent_prototype(released, emulator):
+    data = list(map(released, PAPER))
+    prototype = {"wCDM": -2.72, "tCDM": -2.50, "1CDM": -2.90, "2CDM": -3.04, "3CDM": -3.14}
+    lcdm = evidence(make_prior("LCDM"), data, emulator)
+    ours = {model: evidence(make_prior(model), data, emulator) - lcdm for model in prototype}
+    assert ours == pytest.approx(prototype, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("names", "delta_chi2", "ln_bayes"),
+    [
+        (["desi_dr2"], -4.7, -1.47),
+        (["desi_dr2", "union3"], -10.1, 0.25),
+        (["desi_dr2", "pantheon_plus"], -4.9, -2.77),
+    ],
+)
+def test_cpl_matches_ong_yallup_and_handley(released, emulator, names, delta_chi2, ln_bayes):
+    lcdm, cpl = (
+        importance_cell(cell_settings(model, names), list(map(released, names)), emulator)
+        for model in ("LCDM", "CPL")
+    )
+    assert cpl.best_fit["chi2"] - lcdm.best_fit["chi2"] == pytest.approx(delta_chi2, abs=0.3)
+    assert cpl.ln_z - lcdm.ln_z == pytest.approx(ln_bayes, abs=0.4)
+
+
+def test_the_cpl_prior_is_renormalised_by_its_area():
+    volume, error = prior_volume(make_prior("CPL", "late"), np.random.default_rng(0))
+    assert volume == pytest.approx(1 - 4.5 / 20, rel=4 * error) and error < 0.0035
+
+
+def test_cutting_a_cell_equals_sampling_the_narrower_prior(summary, emulator):
+    names, data = ["jla_summary"], [summary("jla")]
+    wide = importance_cell(cell_settings("wCDM", names), data, emulator)
+    settings = cell_settings("wCDM", names, priors={"w": [-1.4, -0.5]})
+    cut, sampled = narrowed(wide, settings), importance_cell(settings, data, emulator)
+    assert cut.ln_z == pytest.approx(sampled.ln_z, abs=4 * np.hypot(cut.ln_z_err, sampled.ln_z_err))
+    for invalid in ([-2.5, -0.5], [-1.02, -0.98]):
+        assert narrowed(wide, cell_settings("wCDM", names, priors={"w": invalid})) is None
+
+
+def test_a_posterior_beyond_the_emulators_training_fails(summary, emulator):
+    settings = cell_settings("LCDM", ["planck2015_summary"], fixed={"tau": 0.3})
+    with pytest.raises(WzgridError, match="outside what the emulator was trained on.*training"):
+        importance_cell(settings, [summary("planck2015")], emulator)
