@@ -40,7 +40,9 @@ def reconstruction_grid(view: View) -> Sheet:
         row = divergences.where(model=view.model, combination=combination)
         gain = f"{row.number('kl_prior'):.2f} ({row.number('kl_flat'):.2f})"
         box = {"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1}
-        axes.text(0.04, 0.87, gain, transform=axes.transAxes, fontsize=8, bbox=box)
+        axes.text(
+            0.45, 0.96, gain, ha="center", va="top", transform=axes.transAxes, fontsize=8, bbox=box
+        )
     sigma_bar(sheet)
     return sheet
 

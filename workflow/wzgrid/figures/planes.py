@@ -60,14 +60,16 @@ def sigma_bar(sheet: Sheet) -> None:
 
 
 def _side_by_side(view: View, heading: str, panels: dict[str, Reconstruction]) -> Sheet:
-    count = len(panels)
-    size = min((5.8 - 0.15 * (count - 1)) / count, 2.8), 2.0
-    sheet = Sheet(heading, view.origin, (1, count), size, (0.15, 0), right=COLOURBAR_ROOM)
-    limits = w_range(view, list(panels.values()))
+    """The first of several panels is a prior. It has its own scale if it is wider."""
+    count, planes = len(panels), list(panels.values())
+    wide, narrow = w_range(view, planes), w_range(view, planes[1:] or planes)
+    gap = 0.15 if wide == narrow else 0.38
+    size = min((5.8 - gap * (count - 1)) / count, 2.8), 2.0
+    sheet = Sheet(heading, view.origin, (1, count), size, (gap, 0), right=COLOURBAR_ROOM)
     for index, (title, plane) in enumerate(panels.items()):
         axes = sheet.axes(index, REDSHIFT, "" if index else "$w(z)$", title)
-        axes.tick_params(labelleft=not index)
-        shade(axes, view, plane, limits)
+        axes.tick_params(labelleft=not index or wide != narrow)
+        shade(axes, view, plane, narrow if index else wide)
     sigma_bar(sheet)
     return sheet
 

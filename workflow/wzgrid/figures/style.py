@@ -50,7 +50,7 @@ def plain(text: str) -> str:
 
 
 def signed(value: float, digits: int = 2) -> str:
-    return f"{value:+.{digits}f}".replace("-", "−")
+    return f"{value:+z.{digits}f}".replace("-", "−")
 
 
 def series(index: int, count: int) -> dict[str, Any]:

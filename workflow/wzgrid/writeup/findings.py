@@ -28,6 +28,10 @@ def extreme(table: pd.DataFrame, column: str, sign: int = 1) -> pd.Series:
     return table.iloc[(sign * table[column]).argmax()]
 
 
+def _chance(probability: float) -> str:
+    return "over 0.99" if probability > 0.995 else f"{probability:.2f}"
+
+
 def _verdict(evidences: pd.DataFrame) -> str:
     best = extreme(evidences[evidences["model"] != REFERENCE], "ln_bayes")
     factor = f"ln B = {best.ln_bayes:+.2f} ± {best.ln_bayes_err:.2f}"
@@ -48,8 +52,8 @@ def _shape(tables: Tables, combination: str) -> list[str]:
     distance = f"{sigma:.1f}σ" + (" or more" if far["tail"] >= _RESOLVED else "")
     lines = [
         f"The clearest departure from w = −1 is in {far.model} at z = {far.z:g}, where w is "
-        f"{'below' if far.p_phantom > 0.5 else 'above'} it with probability "
-        f"{0.5 + far['tail']:.3f} ({distance}, with no allowance for the search)."
+        f"{'below' if far.p_phantom > 0.5 else 'above'} it at {distance}, with no allowance "
+        "for the search."
     ]
     average = rows_of(bands, model=AVERAGE_WITHOUT_LCDM)
     if len(average):
@@ -60,8 +64,8 @@ def _shape(tables: Tables, combination: str) -> list[str]:
         lines += [
             f"In the average without ΛCDM, w is best known at z = {tight.z:g}: "
             f"{tight['mean']:.2f} ± {tight.sd:.2f}. The probability that w is below −1 "
-            f"peaks at {phantom.p_phantom:.2f}, at z = {phantom.z:g}.",
-            f"In that average w crosses −1 with probability {cross.p_cross:.2f}"
+            f"peaks at {_chance(phantom.p_phantom)}, at z = {phantom.z:g}.",
+            f"In that average w crosses −1 with probability {_chance(cross.p_cross)}"
             f"{where if cross.p_cross else ''}.",
         ]
     return lines

@@ -2,6 +2,7 @@
 
 import csv
 import platform
+import re
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
@@ -32,7 +33,7 @@ def table_page(path: str) -> list[Block]:
         more = sum(1 for _ in reader)
     caption = (CAPTIONS / Path(path).with_suffix(".rst").name).read_text(encoding="utf-8")
     cut = f"These are the first {MAX_ROWS} rows. The CSV file has {more:,} more."
-    paragraphs = caption.replace("``", "").split("\n\n")
+    paragraphs = re.sub("``(.*?)``", r"‘\1’", caption).split("\n\n")
     return [Heading(Path(path).name, 1), *paragraphs, cut if more else "", Grid(header, rows)]
 
 
