@@ -13,7 +13,8 @@ rule tabulate_corners:
     conda:
         ENV
     shell:
-        "{JOB} analysis.corners:tabulate_corners --log {log:q} --cells {input.cells:q}"
+        f"{JOB} analysis.corners:tabulate_corners"
+        " --log {log:q} --cells {input.cells:q}"
         " --corners {output.corners:q}"
 
 
@@ -49,7 +50,8 @@ for kind_name, kind in KINDS.items():
             model="{model}" if "model" in kind.per else GRID_MODEL,
             combination="{combination}" if kind.per else "",
         shell:
-            "{JOB} figures.draw:draw --log {log:q} --kind {params.kind} --model {params.model:q}"
+            f"{JOB} figures.draw:draw"
+            " --log {log:q} --kind {params.kind} --model {params.model:q}"
             " --combination {params.combination:q} --settings {params.settings:q}"
             " --tables {input.tables:q} --figures {output:q}"
 

@@ -13,11 +13,13 @@ TARGET_TABLES = {
     if kind.target != "figures"
 }
 SUMMARISE = (
-    "{JOB} writeup.summary:summarise --log {log:q} --settings {params.settings:q}"
+    f"{JOB} writeup.summary:summarise"
+    " --log {log:q} --settings {params.settings:q}"
     " --tables {input.summarised:q} --markdown {params.markdown:q} --page {params.page:q}"
 )
 TYPESET = (
-    "{JOB} writeup.pages:typeset_tables --log {log:q} --tables {input.tables:q}"
+    f"{JOB} writeup.pages:typeset_tables"
+    " --log {log:q} --tables {input.tables:q}"
     " --pages {output.pages:q}"
 )
 
@@ -64,7 +66,8 @@ rule describe_study:
     params:
         settings=lambda w: settings(model_prior=STUDY.model_prior, snakemake=snakemake.__version__),
     shell:
-        "{JOB} writeup.pages:describe_study --log {log:q} --settings {params.settings:q}"
+        f"{JOB} writeup.pages:describe_study"
+        " --log {log:q} --settings {params.settings:q}"
         " --cells {input.cells:q} --page {output.page:q}"
 
 
