@@ -9,7 +9,7 @@ import pytest
 from conftest import SMALL_STUDY
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
-from wzgrid.analysis.corners import MAX_PARAMETERS, Corners, _shown
+from wzgrid.analysis.corners import MAX_PARAMETERS, Corners, _levels, _shown
 from wzgrid.common import ROOT
 from wzgrid.figures.draw import compose, draw
 from wzgrid.figures.kinds import KINDS
@@ -115,12 +115,22 @@ def test_corner_densities_agree_with_the_parameter_table(tables):
             assert abs(mean - known.loc[name, "mean"]) < 0.1 * known.loc[name, "sd"]
 
 
+def test_corner_levels_enclose_their_share_of_a_nearly_flat_density():
+    x = np.linspace(0, 1, 96)
+    density = 1 - 0.05 * np.add.outer(x, x**2)
+    for level, share in zip(_levels(density), (0.95, 0.68), strict=True):
+        enclosed = density[density >= level].sum() / density.sum()
+        assert enclosed == pytest.approx(share, abs=0.01)
+
+
 def test_a_corner_of_many_nodes_keeps_both_ends():
     shown = _shown([f"w{i}" for i in range(22)] + [f"z{i}" for i in range(1, 21)])
     assert (len(set(shown)), shown[0], shown[-1]) == (MAX_PARAMETERS, "w0", "w21")
 
 
-@pytest.mark.parametrize(("panels", "shape"), [(1, (1, 1)), (16, (4, 4)), (160, (10, 16))])
+@pytest.mark.parametrize(
+    ("panels", "shape"), [(1, (1, 1)), (5, (2, 3)), (16, (4, 4)), (160, (10, 16))]
+)
 def test_grid_shapes(panels, shape):
     assert grid_shape(panels) == shape
 

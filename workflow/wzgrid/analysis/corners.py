@@ -14,7 +14,8 @@ from wzgrid.records import read_record, write_record
 from wzgrid.sampling.cell import Cell
 
 MAX_PARAMETERS = 8
-_SETTINGS = {"fine_bins_2D": 96, "fine_bins": 256, "contours": [0.95, 0.68]}
+# The automatic 1D bandwidth collapses on a flat posterior.
+_SETTINGS = {"fine_bins_2D": 96, "fine_bins": 256, "smooth_scale_1D": 0.15}
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,13 @@ def _shown(names: list[str]) -> list[str]:
     return [pool[pick] for pick in picks]
 
 
+def _levels(density: Array) -> Array:
+    """GetDist's own are wrong when a level falls on a prior edge, as for loose nodes it can."""
+    rows, columns = (np.r_[0.5, np.ones(size - 2), 0.5] for size in density.shape)
+    mass = np.maximum(density, 0) * np.outer(rows, columns)
+    return np.quantile(density, [0.05, 0.32], weights=mass, method="inverted_cdf")
+
+
 def _corner(cell: Cell) -> Corner:
     from getdist import MCSamples  # Late, because the figure reads this module's records.
 
@@ -86,8 +94,8 @@ def _corner(cell: Cell) -> Corner:
         curve = samples.get1DDensity(name)
         found.grids[name], found.curves[name] = curve.x, curve.P
     for x, y in combinations(names, 2):
-        joint = samples.get2DDensityGridData(x, y)
-        found.joints[f"{x} {y}"] = Joint(joint.x, joint.y, joint.P.astype("f4"), joint.contours)
+        joint = samples.get2DDensity(x, y)
+        found.joints[f"{x} {y}"] = Joint(joint.x, joint.y, joint.P.astype("f4"), _levels(joint.P))
     return found
 
 

@@ -83,6 +83,6 @@ def evidence_by_nodes(view: View) -> Sheet:
             axes.legend(frameon=True)
         reference_line(axes, 0)
         axes.locator_params("x", integer=True, nbins=8)
-        axes.set_xlim(-0.4, 1.12 * max(*counts, 2) + 0.4)
+        axes.set_xlim(-0.4, 1.18 * max(*counts, 2))
         axes.margins(y=0.15)
     return sheet

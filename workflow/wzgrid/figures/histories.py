@@ -6,7 +6,7 @@ import numpy as np
 
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.tables import model_label
-from wzgrid.figures.sheet import LINE, Sheet, grid_shape, text_width
+from wzgrid.figures.sheet import LINE, Sheet, grid_shape, text_width, wrapped
 from wzgrid.figures.style import (
     ACCENT,
     REDSHIFT,
@@ -88,9 +88,9 @@ def residuals(view: View) -> Sheet:
         sheet = Sheet(view.data_label, view.origin, panel=(2.8, 0.3))
         return sheet.notice("These data hold no distances or expansion rates.")
     names, shape = points.distinct("dataset"), grid_shape(len(quantities))
-    labels = {name: view.outline["datasets"][name]["label"] for name in names}
-    columns = max(int(3.4 * shape[1] / (text_width([*labels.values(), 28 * " "]) + 0.4)), 1)
-    rows = ceil((len(names) + 4) / columns)
+    labels = {n: "\n".join(wrapped(view.outline["datasets"][n]["label"], 2.8)) for n in names}
+    columns = max(int(3.4 * min(shape[1], 2) / (text_width([*labels.values(), 28 * " "]) + 0.4)), 1)
+    rows = ceil((len(names) + 4) / columns) + sum(label.count("\n") for label in labels.values())
     size = min(2.8, 6.9 / shape[1] - 0.65), 1.7
     sheet = Sheet(view.data_label, view.origin, shape, size, (0.65, 0.5), top=0.1, legend_rows=rows)
     for index, quantity in enumerate(quantities):

@@ -80,7 +80,8 @@ def _prior(view: View, model: str) -> Reconstruction:
 
 def reconstruction(view: View) -> Sheet:
     row = view.table("evidences").where(model=view.model)
-    bayes = rf"$\ln B$ = {signed(row.number('ln_bayes'))} ± {row.number('ln_bayes_err'):.2f}"
+    error = max(row.number("ln_bayes_err"), 0.01)
+    bayes = rf"$\ln B$ = {signed(row.number('ln_bayes'))} ± {error:.2f}"
     panels = {
         "Prior": _prior(view, view.model),
         f"Posterior, {bayes}": view.planes.posteriors[view.combination][view.model],

@@ -31,7 +31,7 @@ def text_width(labels: Iterable[str]) -> float:
 def grid_shape(panels: int) -> tuple[int, int]:
     """Rows and columns, near a square; full rows keep a study's optional data aligned."""
     least = ceil(sqrt(panels))
-    columns = next((n for n in range(least, 2 * least) if panels % n == 0), least)
+    columns = next((n for n in range(least, 3 * least // 2 + 1) if panels % n == 0), least)
     return ceil(panels / columns), columns
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from wzgrid.analysis.claims import STATEMENTS
 from wzgrid.analysis.evidence import model_probabilities
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
-from wzgrid.analysis.tables import combination_label, model_label
+from wzgrid.analysis.tables import combination_label, model_label, with_error
 from wzgrid.models import REFERENCE
 from wzgrid.writeup.document import Block, Grid, Heading
 
@@ -28,13 +28,17 @@ def extreme(table: pd.DataFrame, column: str, sign: int = 1) -> pd.Series:
     return table.iloc[(sign * table[column]).argmax()]
 
 
+def _factor(row: Any) -> str:
+    return f"{row.ln_bayes:+z.2f} ± {max(row.ln_bayes_err, 0.01):.2f}"
+
+
 def _chance(probability: float) -> str:
     return "over 0.99" if probability > 0.995 else f"{probability:.2f}"
 
 
 def _verdict(evidences: pd.DataFrame) -> str:
     best = extreme(evidences[evidences["model"] != REFERENCE], "ln_bayes")
-    factor = f"ln B = {best.ln_bayes:+.2f} ± {best.ln_bayes_err:.2f}"
+    factor = f"ln B = {_factor(best)}"
     if best.jeffreys == "none":
         return f"The data do not choose between ΛCDM and its best rival, {best.model} ({factor})."
     grade = f"{factor}, {best.jeffreys.split()[0]} on the Jeffreys scale"
@@ -46,6 +50,10 @@ def _verdict(evidences: pd.DataFrame) -> str:
 def _shape(tables: Tables, combination: str) -> list[str]:
     bands = rows_of(tables["bands"], combination=combination)
     single = bands[bands["model"].isin(tables["kl"]["model"])]
+    # Where the config holds w fixed, the data have no say.
+    single = single[single["sd"] > 1e-6]
+    if single.empty:
+        return []
     # By tail probability: the level of equal density is mere noise where a posterior is flat.
     far = extreme(single.assign(tail=(single["p_phantom"] - 0.5).abs()), "tail")
     sigma = NormalDist().inv_cdf(0.5 + min(far["tail"], _RESOLVED))
@@ -78,7 +86,7 @@ def combination_findings(
     rows = rows_of(tables["evidences"], combination=combination)
     if len(rows) == 1:
         only = rows.iloc[0]
-        yield f"ΛCDM, the only model, has ln Z = {only.ln_z:.2f} ± {only.ln_z_err:.2f}."
+        yield f"ΛCDM, the only model, has ln Z = {with_error(only.ln_z, only.ln_z_err)}."
         return
     prior = rows["model"].map(settings["model_prior"]).to_numpy()
     shares = model_probabilities(rows["ln_bayes"].to_numpy(), prior)
@@ -88,7 +96,7 @@ def combination_findings(
         [
             [
                 model_label(row.model),
-                f"{row.ln_bayes:+.2f} ± {row.ln_bayes_err:.2f}" if row.model != REFERENCE else "0",
+                _factor(row) if row.model != REFERENCE else "0",
                 row.jeffreys if row.model != REFERENCE else "",
                 f"{row.delta_chi2:z.1f}",
                 f"{share:.3f}",

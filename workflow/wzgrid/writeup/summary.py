@@ -43,7 +43,7 @@ def _named_targets(settings: dict[str, Any], study_changed: float) -> Iterator[B
             yield f"The study has changed since this was found. To update it: snakemake {target}."
         else:
             yield findings(tables, outline)
-    if missing:
+    if missing and len(settings["outline"]["models"]) > 1:
         yield Heading("Not yet asked")
         yield f"For how far these findings can be trusted, run: {'; '.join(missing)}."
 
