@@ -33,8 +33,8 @@ def set_dark_energy(params: Any, dark_energy: EquationOfState) -> None:
 
 
 def _table_redshifts(kinks: Array) -> Array:
-    """CAMB splines its table and rings at kinks, so points close in on each from both sides."""
-    at = np.log(kinks)
+    """CAMB's spline rings at kinks and flattens at z = 0, so points close in on each."""
+    at = np.log(np.append(1.0, kinks))
     steps = 2e-6 * 2.0 ** np.arange(13)
     around = (at[:, None] + np.concatenate([-steps, [0], steps])).ravel()
     log_y = np.concatenate([np.arange(0, at.max() + 0.1, 0.01), around[around > 1e-6]])
