@@ -17,7 +17,7 @@ configfile: "config/config.yaml"
 
 module wzgrid:
     snakefile:
-        str(ROOT / "Snakefile")
+        str(ROOT / "workflow" / "Snakefile")
     config:
         config
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -107,7 +107,7 @@ class Marginals:
 
     @classmethod
     def mix(cls, parts: list[Self], shares: Array) -> Self:
-        def total(name: str) -> Array:
+        def total(name: str) -> Any:
             factors = shares**2 if name == "w_variance" else shares
             return sum(f * getattr(part, name) for f, part in zip(factors, parts, strict=True))
 

@@ -34,7 +34,7 @@ def model_priors(
         return {REFERENCE: 0, "wCDM": 1}.get(model, 2 + 2 * (nodes or 0))
 
     return {
-        "half on LCDM": {m: max(len(models) - 1, 1) if m == REFERENCE else 1 for m in models},
+        "half on LCDM": {m: max(len(models) - 1.0, 1.0) if m == REFERENCE else 1.0 for m in models},
         "halved per parameter": {m: 0.5 ** parameters(m) for m in models},
     } | {name: {m: weights.get(m, 1) for m in models} for name, weights in own.items()}
 
@@ -82,7 +82,8 @@ def tabulate_sensitivity(
             results = found.setdefault(cell.combination, {}).setdefault(variation["label"], {})
             results[cell.model] = _Result(method, row["ln_z"], row["ln_z_err"], marginals)
 
-    evidence_tables, band_tables = [], []
+    evidence_tables: list[pd.DataFrame] = []
+    band_tables: list[pd.DataFrame] = []
     others = model_priors(settings["outline"]["models"], settings["model_priors"])
     for combination, by_label in found.items():
         baseline, usual = by_label["baseline"], settings["model_prior"]

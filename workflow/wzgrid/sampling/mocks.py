@@ -80,8 +80,8 @@ def analyse_mocks(
     for result in tqdm(results, "mocks", settings["mocks"], mininterval=10):
         points = posterior.transform(result.unit.astype(float))[0]
         offset = observed.prior.equation_of_state(points).w(z) + 1
-        moments = [offset @ result.weights, offset**2 @ result.weights]
-        rows.append((result.ln_z, result.ln_z_err, result.redone, moments))
+        means = [offset @ result.weights, offset**2 @ result.weights]
+        rows.append((result.ln_z, result.ln_z_err, result.redone, means))
         inside.append(select(points, resampled(result.weights, 4, rng)))
     outside = 1 - np.mean([posterior.theory.covers(batch).mean() for batch in _batches(inside)])
     if outside > MAX_OUTSIDE:

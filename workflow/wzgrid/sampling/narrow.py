@@ -34,7 +34,7 @@ def narrowed(wide: Cell, settings: dict[str, Any]) -> Cell | None:
     samples, weights = select(wide.samples, keep), wide.weights[keep] / share
     volume, volume_err = prior_volume(prior, random_stream(settings["seed"], "narrow", prior.model))
     ln_z = wide.ln_z + np.log(share * wide.diagnostics["prior_volume"] / (shrinkage * volume))
-    share_err = np.linalg.norm(wide.weights * (keep / share - 1))
+    share_err = float(np.linalg.norm(wide.weights * (keep / share - 1)))
     chi2 = chi_squared(samples)
     best = {name: float(x[chi2.argmin()]) for name, x in (samples | {"chi2": chi2}).items()}
     diagnostics = wide.diagnostics | {

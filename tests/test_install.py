@@ -1,0 +1,67 @@
+"""`wzgrid init`, and the workflow as an installed package that a Snakefile uses as a module."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from conftest import SMALL_STUDY
+
+from wzgrid.analysis.tables import read_csv
+from wzgrid.common import ROOT, WzgridError
+from wzgrid.init import init
+
+
+def run(*command, cwd):
+    env = {key: value for key, value in os.environ.items() if key != "WZGRID_MIRROR"}
+    result = subprocess.run(list(map(str, command)), cwd=cwd, env=env, text=True, capture_output=True)
+    assert result.returncode == 0, (result.stdout + result.stderr)[-4000:]
+    return result.stdout + result.stderr
+
+
+def test_init_never_replaces_a_users_file(tmp_path):
+    init(tmp_path)
+    assert (tmp_path / "config/quickstart.yaml").exists() and any((tmp_path / "slurm").iterdir())
+    (tmp_path / "config/config.yaml").write_text("study: mine\n")
+    (tmp_path / "Snakefile").unlink()
+    with pytest.raises(WzgridError, match="Nothing was written.*config.yaml"):
+        init(tmp_path)
+    assert (tmp_path / "config/config.yaml").read_text() == "study: mine\n"
+
+
+def installed(source, folder):
+    """A new environment with a space in its path, and a folder that its wzgrid has set up."""
+    venv = folder / "my env"
+    run("uv", "venv", "--quiet", venv, cwd=folder)
+    run("uv", "pip", "install", "--quiet", "--python", venv, source, cwd=folder)
+    run(venv / "bin/wzgrid", "init", "my study", cwd=folder)
+    return venv, folder / "my study"
+
+
+def files_under(folder):
+    paths = (path for path in Path(folder).rglob("*") if "__pycache__" not in path.parts)
+    return {path: path.stat().st_mtime_ns for path in paths if path.is_file()}
+
+
+@pytest.mark.slow
+def test_a_wheel_runs_the_quick_start_and_writes_nothing_into_itself(tmp_path):
+    run("uv", "build", "--quiet", "--wheel", "--out-dir", tmp_path, cwd=ROOT)
+    venv, study = installed(*tmp_path.glob("*.whl"), tmp_path)
+    before = files_under(venv)
+    quick_start = ["--cores", "all", "--configfile", "config/quickstart.yaml"]
+    assert "quickstart/summary.md" in run(venv / "bin/snakemake", *quick_start, cwd=study)[-1000:]
+    table = read_csv(study / "results/quickstart/tables/evidences.csv")
+    assert len(table) == 96 and (table["data"] == "summary").all()
+    assert (table["ln_bayes_err"] < 0.03).all() and (table["camb_scatter"] < 0.1).all()
+    assert files_under(venv) == before
+
+
+@pytest.mark.slow
+def test_an_install_from_git_runs_a_study_and_its_report(tmp_path):
+    venv, study = installed(f"git+{ROOT.as_uri()}", tmp_path)
+    (study / "config/config.yaml").write_text(yaml.safe_dump(SMALL_STUDY))
+    run(venv / "bin/snakemake", "--cores", "all", cwd=study)
+    run(venv / "bin/snakemake", "--report", "report.html", cwd=study)
+    assert len(read_csv(study / "results/small/tables/evidences.csv")) == 9
+    assert (study / "report.html").stat().st_size > 500_000
