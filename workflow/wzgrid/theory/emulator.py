@@ -60,8 +60,8 @@ class FastTheory:
         self._prior, self._needs, self._emulator = prior, needs, emulator
         self._redshifts = Redshifts(needs.distance_z, needs.hubble_z)
 
-    def predict(self, points: Parameters) -> Prediction:
-        background = Background.of(self._prior, points)
+    def predict(self, points: Parameters, background: Background | None = None) -> Prediction:
+        background = background or Background.of(self._prior, points)
         derived, spectra = {}, np.empty(0)
         if self._prior.base != "late":
             correction = np.exp(self._emulator.drag(drag_variables(points, background))[0])
