@@ -35,7 +35,11 @@ PYTHON = "python" if IN_CONDA else shlex.quote(sys.executable)
 # Sums must not depend on the number of cores, and MPI ranks want one thread each.
 ONE_THREAD = "env OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1"
 JOB_FILE = shlex.quote(str(Path(wzgrid.__file__).with_name("job.py")))
-JOB = f"{ONE_THREAD} {PYTHON} -P {JOB_FILE}"
+# Otherwise cobaya starts MPI in every job that imports it. PolyChord's ranks turn it back on.
+JOB = f"{ONE_THREAD} COBAYA_NOMPI=1 {PYTHON} -P {JOB_FILE}"
+
+# Rules call this function, so that a moved checkout or environment reruns nothing.
+shell.prefix('set -euo pipefail; job() {{ {JOB} "$@"; }}; ')
 
 
 wildcard_constraints:
@@ -55,6 +59,7 @@ def cells(side="", models=None, combinations=None):
         CELL.format(side=side, model=model, combination=combination)
         for combination in combinations or study.combinations
         for model in models or study.models
+        if study.samples(model, combination)
     ]
 
 
@@ -70,7 +75,8 @@ def datasets(names):
 
 def cell_emulator(model, combination, side=""):
     study = STUDIES[side]
-    return study.emulator(study.prior(model, combination))
+    fast = study.config["theory"] == "emulator"
+    return study.emulator(study.prior(model, combination)) if fast else []
 
 
 def settings(side="", **values):

@@ -1,3 +1,6 @@
+FOREIGN = STUDY.sources.foreign(STUDY.sources.own)
+
+
 # Local, because compute nodes often have no internet.
 rule fetch_data:
     output:
@@ -12,7 +15,7 @@ rule fetch_data:
     params:
         settings=lambda wildcards: json.dumps(STUDY.sources.spec(wildcards.name)),
     shell:
-        "{JOB} data.prepare:prepare_built_in --log {log:q} --name {wildcards.name:q}"
+        "job data.prepare:prepare_built_in --log {log:q} --name {wildcards.name:q}"
         " --settings {params.settings:q} --downloads resources/data --dataset {output.dataset:q}"
 
 
@@ -25,14 +28,30 @@ rule read_data:
     log:
         f"{OUT}/logs/data/{{name}}.log",
     wildcard_constraints:
-        name="|".join(STUDY.sources.own) or "(?!)",
+        name="|".join(sorted(STUDY.sources.own.keys() - FOREIGN)) or "(?!)",
     conda:
         ENV
     params:
         settings=lambda wildcards: json.dumps(STUDY.sources.spec(wildcards.name)),
     shell:
-        "{JOB} data.prepare:prepare_own --log {log:q} --name {wildcards.name:q}"
+        "job data.prepare:prepare_own --log {log:q} --name {wildcards.name:q}"
         " --settings {params.settings:q} --parent {input.parent:q} --dataset {output.dataset:q}"
+
+
+rule try_likelihood:
+    output:
+        dataset=DATASET,
+    log:
+        f"{OUT}/logs/data/{{name}}.log",
+    wildcard_constraints:
+        name="|".join(FOREIGN) or "(?!)",
+    conda:
+        ENV
+    params:
+        settings=lambda wildcards: json.dumps(STUDY.trial_settings(wildcards.name)),
+    shell:
+        "job nested.foreign:prepare --log {log:q} --name {wildcards.name:q}"
+        " --settings {params.settings:q} --dataset {output.dataset:q}"
 
 
 # Every cell waits for this, so that a bad file stops the run before any sampling.
@@ -56,5 +75,5 @@ rule fit_summaries:
     conda:
         ENV
     shell:
-        "{JOB} data.summarise:fit_summaries --log {log:q} --data {input.data:q}"
+        "job data.summarise:fit_summaries --log {log:q} --data {input.data:q}"
         " --summaries {output.summaries:q}"

@@ -18,7 +18,7 @@ rule train_emulator:
     message:
         "Training an emulator on CAMB spectra; progress is in {log}"
     shell:
-        "{JOB} theory.training:train_emulator --log {log:q} --settings {params.settings:q}"
+        "job theory.training:train_emulator --log {log:q} --settings {params.settings:q}"
         " --cache results/emulators/spectra --threads {threads} --emulator {output.emulator:q}"
 
 
@@ -29,6 +29,4 @@ use rule train_emulator as extend_emulator with:
     log:
         "results/emulators/{key}.log",
     params:
-        settings=lambda wildcards: json.dumps(
-            TRAININGS[f"results/emulators/{wildcards.key}.h5"]
-        ),
+        settings=lambda wildcards: json.dumps(TRAININGS[f"results/emulators/{wildcards.key}.h5"]),

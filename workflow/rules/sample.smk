@@ -1,3 +1,6 @@
+include: "launch.smk"
+
+
 rule sample:
     input:
         data=lambda w: datasets(w.combination.split("+")),
@@ -7,12 +10,23 @@ rule sample:
         cell=CELL,
     log:
         f"{OUT}/{{side}}logs/sample/{{model}}/{{combination}}.log",
+    group:
+        lambda w: None if cost(w).nested else "cells"
     conda:
         ENV
+    resources:
+        runtime=lambda w, attempt: cost(w).minutes(attempt),
+        mem_mb=lambda w, attempt: cost(w).ranks * cost(w).megabytes(attempt),
+        # Takes the place of mem_mb on Slurm, where ranks may lie on several nodes.
+        mem_mb_per_cpu=lambda w, attempt: cost(w).megabytes(attempt) if cost(w).nested else None,
+        lanes=lambda w: None if cost(w).nested else 1,
+        tasks=lambda w: cost(w).ranks if cost(w).nested else None,
+        mpi=mpi_launcher,
     params:
-        settings=lambda w: json.dumps(STUDIES[w.side].cell_settings(w.model, w.combination)),
+        settings=lambda w: json.dumps(cell_settings(*w)),
+        command=sample_command,
     shell:
-        "{JOB} sampling.run:sample_cell --log {log:q} --settings {params.settings:q}"
+        "{params.command} --log {log:q} --settings {params.settings:q}"
         " --data {input.data:q} --emulator {input.emulator:q} --cell {output.cell:q}"
 
 
@@ -23,6 +37,7 @@ rule check:
         emulators=lambda w: [
             cell_emulator(w.model, combination, w.side)
             for combination in STUDIES[w.side].combinations
+            if STUDIES[w.side].samples(w.model, combination)
         ],
     output:
         table=CHECK,
@@ -32,10 +47,9 @@ rule check:
         ENV
     params:
         settings=json.dumps(
-            {key: STUDY.config[key] for key in ("seed", "precision")}
-            | STUDY.config["check"]
+            {key: STUDY.config[key] for key in ("seed", "precision")} | STUDY.config["check"]
         ),
     shell:
-        "{JOB} sampling.check:check_model --log {log:q} --settings {params.settings:q}"
+        "job sampling.check:check_model --log {log:q} --settings {params.settings:q}"
         " --cells {input.cells:q} --data {input.data:q} --emulators {input.emulators:q}"
         " --table {output.table:q}"

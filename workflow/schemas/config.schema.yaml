@@ -142,6 +142,41 @@ properties:
         default: 50000000
         type: integer
         minimum: 1
+  polychord:
+    description: The PolyChord sampler.
+    default: {}
+    type: object
+    additionalProperties: false
+    properties:
+      nlive:
+        description: Live points. The error on ln Z is about 4 over the square root of this.
+        default: 400
+        type: integer
+        minimum: 10
+        maximum: 20000
+      repeats:
+        description: Slice-sampling steps for each new point, per parameter.
+        default: 3
+        type: integer
+        minimum: 2
+        maximum: 100
+      precision_criterion:
+        description: The share of the evidence left in the live points at which a run ends.
+        default: 0.001
+        type: number
+        exclusiveMinimum: 0
+        maximum: 0.1
+  crosscheck:
+    description: The importance sampler against PolyChord, for `snakemake crosscheck`.
+    default: {}
+    type: object
+    additionalProperties: false
+    properties:
+      cells:
+        description: Pairs of model and combination; if empty, every model on the fullest.
+        default: []
+        type: array
+        items: {type: array, minItems: 2, maxItems: 2, items: {type: string}}
   check:
     description: The check against CAMB.
     default: {}
@@ -266,7 +301,7 @@ $defs:
     type: object
     required: [kind]
     properties:
-      kind: {enum: [bao, supernovae, hubble, gaussian, subset, mock]}
+      kind: {enum: [bao, supernovae, hubble, gaussian, subset, mock, cobaya]}
       label:
         description: A label is one line of up to 60 characters.
         type: string
@@ -324,6 +359,19 @@ $defs:
                 properties:
                   z: {type: number}
                   quantity: {enum: [DM_over_rs, DH_over_rs, DV_over_rs, rs_over_DV, H]}
+      - if: {required: [kind], properties: {kind: {const: cobaya}}}
+        then:
+          required: [likelihood]
+          additionalProperties: false
+          properties:
+            <<: *common
+            likelihood:
+              type: object
+              minProperties: 1
+              additionalProperties: {type: [object, "null"]}
+            params: {type: object}
+            prior: {type: object, additionalProperties: {type: string}}
+            cmb: {type: boolean}
       - if: {required: [kind], properties: {kind: {const: mock}}}
         then:
           if: {required: [like]}

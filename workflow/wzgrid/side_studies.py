@@ -1,12 +1,15 @@
-"""Small studies beside the main one, which tensions and prior sensitivity need sampled."""
+"""Small studies beside the main one, which tensions, sensitivity and crosscheck need sampled."""
 
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, product
 
 from wzgrid.common import WzgridError
+from wzgrid.config import suggestion
 from wzgrid.models import REFERENCE, internal_nodes
 from wzgrid.study import Study
 
 TENSION = "side/tension/"
+CROSSCHECK_FAST, CROSSCHECK_NESTED = "side/importance/", "side/polychord/"
 
 
 def tension_pairs(study: Study) -> list[list[str]]:
@@ -49,6 +52,29 @@ def prior_variations(study: Study) -> dict[str, dict]:
     return {folder: variation for folder, variation in variations.items() if variation["models"]}
 
 
+def crosscheck_cells(study: Study) -> list[tuple[str, str]]:
+    picked = study.config["crosscheck"]["cells"]
+    for model, _ in picked:
+        if model not in study.models:
+            hint = suggestion(model, study.models)
+            raise WzgridError(f"crosscheck: {model!r} is not a model of this study. {hint}")
+    cells = [(model, study.in_grid(combination, "crosscheck")) for model, combination in picked]
+    return list(dict.fromkeys(cells)) or list(product(study.models, study.fullest))
+
+
+def _crosscheck_studies(study: Study) -> dict[str, Study]:
+    """The picked cells on the fast route, and under PolyChord unless the study is."""
+    cells = tuple(crosscheck_cells(study))
+    chosen = list(dict.fromkeys(combination for _, combination in cells))
+    routes = {CROSSCHECK_FAST: "importance"}
+    if study.config["sampler"] != "polychord":
+        routes[CROSSCHECK_NESTED] = "polychord"
+    return {
+        folder: replace(study.varied(chosen, theory="emulator", sampler=sampler), only=cells)
+        for folder, sampler in routes.items()
+    }
+
+
 def side_studies(study: Study) -> dict[str, Study]:
     """By their folders under the study's own."""
     chosen = study.picked("sensitivity")
@@ -56,4 +82,4 @@ def side_studies(study: Study) -> dict[str, Study]:
         folder: study.varied(chosen, models=variation["models"], **variation["changes"])
         for folder, variation in prior_variations(study).items()
     }
-    return studies | {TENSION: _tension_study(study)}
+    return studies | {TENSION: _tension_study(study)} | _crosscheck_studies(study)

@@ -1,5 +1,6 @@
 """The data sets that a study can name: the built-in ones and those under `datasets`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
@@ -12,10 +13,25 @@ from wzgrid.config import suggestion
 _FILE_KEYS = {"bao": ("mean", "covariance")} | dict.fromkeys(
     ("supernovae", "hubble"), ("table", "covariance")
 )
+# cobaya's own likelihoods, by how their names begin, and the built-in set that each overlaps.
+_COBAYA_KIN = {
+    "sn.": "jla",
+    "planck_": "planck2018",
+    "bao.desi": "desi_dr2",
+    "bao.sdss": "bao_dr11",
+    "bao.sixdf": "bao_dr11",
+}
 
 
 def files_of(spec: dict[str, Any]) -> list[str]:
     return [spec[key] for key in _FILE_KEYS.get(spec["kind"], ()) if key in spec]
+
+
+def _cobaya_entry(label: str, spec: dict[str, Any]) -> Entry:
+    names = list(spec["likelihood"])
+    kin = [own for start, own in _COBAYA_KIN.items() if any(n.startswith(start) for n in names)]
+    overlaps = frozenset().union(*(CATALOGUE[own].overlaps for own in kin))
+    return Entry(label, f"cobaya's {', '.join(names)}", overlaps, spec.get("cmb", False))
 
 
 @dataclass(frozen=True)
@@ -44,13 +60,17 @@ class Sources:
         """The data set that this one is cut from or simulated like."""
         spec = self.spec(name)
         parent = spec.get("of", spec.get("like"))
-        if parent and self.spec(parent)["kind"] in ("mock", spec["kind"]):
+        if parent and self.spec(parent)["kind"] in ("mock", "cobaya", spec["kind"]):
             kind = self.spec(parent)["kind"]
-            raise WzgridError(f"datasets.{name} cannot build on {parent}, which is a {kind}.")
+            raise WzgridError(f"datasets.{name} cannot build on {parent}, which is of kind {kind}.")
         return parent
 
     def files(self, name: str) -> list[str]:
         return files_of(self.spec(name))
+
+    def foreign(self, names: Iterable[str]) -> dict[str, dict[str, Any]]:
+        """The settings of those data sets that are cobaya likelihoods."""
+        return {name: spec for name in names if (spec := self.spec(name))["kind"] == "cobaya"}
 
     def entry(self, name: str) -> Entry:
         kind = self.spec(name)["kind"]
@@ -67,6 +87,8 @@ class Sources:
         if parent:
             whole = self.entry(parent)
             entry = Entry(label, f"part of {parent}: {whole.credit}", self._overlaps(parent))
+        elif kind == "cobaya":
+            entry = _cobaya_entry(label, self.own[name])
         elif kind == "supernovae":
             entry = replace(entry, overlaps=frozenset({SUPERNOVAE}))
         return replace(entry, overlaps=frozenset()) if self.own[name].get("independent") else entry
@@ -88,6 +110,12 @@ class Sources:
     def check_combination(self, names: list[str]) -> None:
         for name in names:
             self.entry(name)
+        for (first, one), (second, other) in combinations(self.foreign(names).items(), 2):
+            for block in ("likelihood", "params", "prior"):
+                if twice := one.get(block, {}).keys() & other.get(block, {}).keys():
+                    raise WzgridError(
+                        f"{first} and {second} cannot be combined: both set {block}.{min(twice)}."
+                    )
         for first, second in combinations(names, 2):
             if shared := self._overlaps(first) & self._overlaps(second):
                 raise WzgridError(

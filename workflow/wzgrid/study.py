@@ -25,6 +25,8 @@ class Study:
     """Combinations that replace the grid, in a side study."""
     shared_base: str | None = None
     """Base parameters that hold for every combination, in a side study."""
+    only: tuple[tuple[str, str], ...] | None = None
+    """The pairs of model and combination to sample, in a side study that is no full grid."""
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
@@ -48,7 +50,12 @@ class Study:
     @cached_property
     def models(self) -> list[str]:
         """LCDM is always sampled, since every Bayes factor is against it."""
+        if self.only is not None:
+            return list(dict.fromkeys(model for model, _ in self.only))
         return list(dict.fromkeys([REFERENCE, *self.config["models"]]))
+
+    def samples(self, model: str, combination: str) -> bool:
+        return self.only is None or (model, combination) in self.only
 
     @cached_property
     def axes(self) -> list[list[str]]:
@@ -97,8 +104,8 @@ class Study:
 
     def cell_settings(self, model: str, combination: str) -> dict[str, Any]:
         """All that a cell depends on besides its input files, and nothing else."""
-        self.sources.check_combination(combination.split("+"))
-        sampler = self.config["sampler"]
+        self._check_combination(combination)
+        sampler, foreign = self.config["sampler"], self.sources.foreign(combination.split("+"))
         return {
             "combination": combination,
             "prior": asdict(self.prior(model, combination)),
@@ -106,7 +113,11 @@ class Study:
             "theory": self.config["theory"],
             "sampler": sampler,
             "options": self.config[sampler],
-        }
+        } | ({"cobaya": foreign} if foreign else {})
+
+    def trial_settings(self, name: str) -> dict[str, Any]:
+        """What it takes to set up a cobaya likelihood once before any cell does."""
+        return {"spec": self.sources.spec(name), "prior": asdict(self.prior(REFERENCE, name))}
 
     def coverage(self, priors: list[Prior]) -> Coverage:
         moved = {name: tuple(pair) for name, pair in self.config["training"]["base"].items()}
@@ -221,6 +232,17 @@ class Study:
         self.sources.check_combination(names)
         if len(combination) > 200:
             raise WzgridError(f"{combination} is too long for a file name: use shorter names.")
+        for name, spec in self.sources.foreign(names).items():
+            if (self.config["theory"], self.config["sampler"]) != ("camb", "polychord"):
+                raise WzgridError(
+                    f"{name} is a cobaya likelihood, which the fast route cannot evaluate: "
+                    "it needs theory: camb and sampler: polychord."
+                )
+            ours = {n for prior in self.priors for n in [*prior.ranges, *prior.fixed, *_DERIVED]}
+            if taken := ours & spec.get("params", {}).keys():
+                raise WzgridError(
+                    f"datasets.{name}.params cannot set {min(taken)}: use `priors` or `fixed`."
+                )
         for name in names:
             spec = self.sources.spec(name)
             available = (*BASE_PARAMETERS[self.base(combination)], *_DERIVED)

@@ -62,6 +62,7 @@ class NodalCAMB(CAMB):
     """cobaya's CAMB, with w(z) from a wzgrid model and H0 solved after it is set."""
 
     file_base_name = "nodal_camb"
+    extra_args: dict[str, Any]
     model_prior: dict[str, Any] | None = None
     """The fields of a `Prior`."""
 

@@ -1,0 +1,1 @@
+"""PolyChord through cobaya. Only its own jobs import this, since cobaya is slow to load."""
