@@ -1,0 +1,5 @@
+from types import SimpleNamespace
+
+
+def PolyChordSettings(n_dims, n_derived, **settings):
+    return SimpleNamespace(**settings)
