@@ -58,7 +58,7 @@ rule tabulate_tension:
     params:
         settings=settings(TENSION, pairs=tension_pairs(STUDY)),
     shell:
-        "{JOB} analysis.tension:tabulate_tension --log {log:q} --settings {params.settings:q}"
+        "job analysis.tension:tabulate_tension --log {log:q} --settings {params.settings:q}"
         " --cells {input.cells:q} --evidences {input.evidences:q} --table {output.table:q}"
 
 
@@ -87,7 +87,7 @@ rule analyse_mocks:
             }
         ),
     shell:
-        "{JOB} sampling.mocks:analyse_mocks --log {log:q} --settings {params.settings:q}"
+        "job sampling.mocks:analyse_mocks --log {log:q} --settings {params.settings:q}"
         " --cell {input.cell:q} --reference {input.reference:q} --data {input.data:q}"
         " --emulator {input.emulator:q} --mocks {output.mocks:q}"
 
@@ -113,7 +113,7 @@ rule tabulate_false_alarms:
     params:
         settings=settings(model_prior=STUDY.model_prior),
     shell:
-        "{JOB} analysis.false_alarms:tabulate_false_alarms --log {log:q}"
+        "job analysis.false_alarms:tabulate_false_alarms --log {log:q}"
         " --settings {params.settings:q} --results {input.results:q}"
         " --evidences {input.evidences:q} --bands {input.bands:q} --factors {output.factors:q}"
         " --deviation {output.deviation:q} --mocks {output.mocks:q}"
@@ -138,7 +138,7 @@ rule reweight:
     params:
         settings=lambda w: json.dumps(STUDIES[w.side].cell_settings(w.model, w.combination)),
     shell:
-        "{JOB} sampling.narrow:narrow_cell --log {log:q} --settings {params.settings:q}"
+        "job sampling.narrow:narrow_cell --log {log:q} --settings {params.settings:q}"
         " --wide {input.wide:q} --data {input.data:q} --emulator {input.emulator:q}"
         " --cell {output.cell:q}"
 
@@ -163,6 +163,6 @@ rule tabulate_sensitivity:
             **STUDY.averaging(),
         ),
     shell:
-        "{JOB} analysis.sensitivity:tabulate_sensitivity --log {log:q}"
+        "job analysis.sensitivity:tabulate_sensitivity --log {log:q}"
         " --settings {params.settings:q} --cells {input.cells:q} --table {output.table:q}"
         " --bands {output.bands:q}"

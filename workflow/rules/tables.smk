@@ -21,7 +21,7 @@ rule tabulate_evidences:
     params:
         settings=lambda w: settings(w.side, precision=STUDY.config["precision"]),
     shell:
-        "{JOB} analysis.evidence:tabulate_evidences --log {log:q} --settings {params.settings:q}"
+        "job analysis.evidence:tabulate_evidences --log {log:q} --settings {params.settings:q}"
         " --cells {input.cells:q} --checks {input.checks:q} --csv {output.csv:q}"
         " --markdown {output.markdown:q} --latex {output.latex:q}"
 
@@ -40,7 +40,7 @@ rule tabulate_parameters:
     params:
         settings=settings(),
     shell:
-        "{JOB} analysis.evidence:tabulate_parameters --log {log:q} --settings {params.settings:q}"
+        "job analysis.evidence:tabulate_parameters --log {log:q} --settings {params.settings:q}"
         " --cells {input.cells:q} --table {output.table:q}"
 
 
@@ -59,7 +59,7 @@ rule reconstruct:
     params:
         settings=settings(**STUDY.averaging()),
     shell:
-        "{JOB} analysis.reconstruct:reconstruct --log {log:q} --settings {params.settings:q}"
+        "job analysis.reconstruct:reconstruct --log {log:q} --settings {params.settings:q}"
         " --cells {input.cells:q} --evidences {input.evidences:q} --planes {output.planes:q}"
         " --tables {output.tables:q}"
 
@@ -81,6 +81,6 @@ rule tabulate_residuals:
     params:
         settings=settings(**STUDY.averaging()),
     shell:
-        "{JOB} analysis.residuals:tabulate_residuals --log {log:q} --settings {params.settings:q}"
+        "job analysis.residuals:tabulate_residuals --log {log:q} --settings {params.settings:q}"
         " --cells {input.cells:q} --emulators {input.emulators:q} --data {input.data:q}"
         " --evidences {input.evidences:q} --points {output.points:q} --bands {output.bands:q}"
