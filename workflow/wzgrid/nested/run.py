@@ -33,6 +33,8 @@ from wzgrid.sampling.run import chi_squared, outside_share
 from wzgrid.sampling.weights import effective_size
 from wzgrid.theory.emulator import Emulator
 
+_OUTSIDE = -1.0
+"""A coordinate beyond the unit cube, where the prior is zero."""
 _SHARE_ERROR = 0.2
 """Of PolyChord's error, to which it so adds 2%."""
 
@@ -88,6 +90,9 @@ class _Run:
         folder = mpi.share(self._prepare(parent) if main else None)
         raw = self.sampler.pc_settings
         raw.base_dir, raw.file_root, raw.read_resume = ".", "run", True
+        # A cluster that is down to one point proposes NaN, which cobaya would take for a fault.
+        to_box = self.sampler.pc_prior
+        self.sampler.pc_prior = lambda cube: to_box([x if x == x else _OUTSIDE for x in cube])
         # PolyChord cuts paths off at 300 characters.
         with chdir(folder):
             self.sampler.run()
