@@ -12,7 +12,6 @@ from typing import Any
 
 import camb
 import yaml
-
 from wzgrid.common import ROOT
 
 
@@ -47,7 +46,9 @@ class Clock:
     def command(self, *words: Any) -> tuple[float, float]:
         """CPU seconds of a command with all its processes, and the largest one's peak in MB."""
         with open(self.folder / "benchmark.log", "a") as log:
-            process = subprocess.Popen(list(map(str, words)), cwd=self.folder, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                list(map(str, words)), cwd=self.folder, stdout=log, stderr=log
+            )
             _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit((self.folder / "benchmark.log").read_text()[-3000:])

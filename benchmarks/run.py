@@ -14,9 +14,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measure import Clock, cpu_seconds, report, shipped
-
 import wzgrid
+from measure import Clock, cpu_seconds, report, shipped
 from wzgrid.api import load_study
 from wzgrid.common import SHIPPED_EMULATOR, Array
 from wzgrid.data.dataset import DataSet
@@ -47,7 +46,12 @@ def _posterior(clock: Clock, model: str) -> Posterior:
 def _cell_job(clock: Clock, config: dict, model: str, combination: str) -> tuple[float, Cell]:
     """The whole process of one `sample` job, start-up included."""
     settings = json.dumps(Study.from_config(config).cell_settings(model, combination))
-    job = [sys.executable, "-P", Path(wzgrid.__file__).with_name("job.py"), "sampling.run:sample_cell"]
+    job = [
+        sys.executable,
+        "-P",
+        Path(wzgrid.__file__).with_name("job.py"),
+        "sampling.run:sample_cell",
+    ]
     job += ["--log", "cell.log", "--settings", settings, "--emulator", SHIPPED_EMULATOR]
     data = _data_files(clock, config, combination)
     seconds, _ = clock.command(*job, "--cell", "cell.h5", "--data", *data)
@@ -62,7 +66,9 @@ def paper(clock: Clock) -> None:
     clock.snakemake("The report", PAPER, "--report", "report.html")
     samples = partial(load_study(clock.folder / "results/paper").cell, "3CDM", ALL_DATA)
     seconds = cpu_seconds(lambda: samples().bands(np.linspace(0, 3, 100)))
-    report("API: a cell loaded, and bands at 100 redshifts", f"{clock.spectra(seconds):.2f} spectra")
+    report(
+        "API: a cell loaded, and bands at 100 redshifts", f"{clock.spectra(seconds):.2f} spectra"
+    )
 
 
 def calibration(clock: Clock) -> None:
@@ -118,7 +124,9 @@ def nodes(clock: Clock) -> None:
 def large(clock: Clock) -> None:
     """Each job at its usual size and at ten times that."""
     late = {"always": ["desi_dr2"], "optional": []}
-    priors = {f"h{i}": {"kind": "gaussian", "parameter": "H0", "mean": 65 + i, "sd": 6} for i in range(9)}
+    priors = {
+        f"h{i}": {"kind": "gaussian", "parameter": "H0", "mean": 65 + i, "sd": 6} for i in range(9)
+    }
     names = list(priors)
     for study, extra in (("usual", []), ("tenfold", [names[:4], names[4]])):
         optional = [*names[5:], *extra]
@@ -152,7 +160,9 @@ PARTS = {part.__name__: part for part in (paper, point, peers, desi, nodes, cali
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["paper", "point", "peers"], help=" ".join(PARTS))
+    parser.add_argument(
+        "parts", nargs="*", default=["paper", "point", "peers"], help=" ".join(PARTS)
+    )
     parser.add_argument("--keep", type=Path, help="work in this folder and keep the results")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

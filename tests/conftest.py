@@ -1,4 +1,8 @@
 import os
+
+# Before numpy and CAMB load: the tests run side by side, and threads would only compete.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
 import subprocess
 import sys
 from functools import cache

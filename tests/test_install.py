@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 import yaml
 from conftest import SMALL_STUDY
-
 from wzgrid.analysis.tables import read_csv
 from wzgrid.common import ROOT, WzgridError
 from wzgrid.init import init
@@ -15,7 +14,9 @@ from wzgrid.init import init
 
 def run(*command, cwd):
     env = {key: value for key, value in os.environ.items() if key != "WZGRID_MIRROR"}
-    result = subprocess.run(list(map(str, command)), cwd=cwd, env=env, text=True, capture_output=True)
+    result = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=env, text=True, capture_output=True
+    )
     assert result.returncode == 0, (result.stdout + result.stderr)[-4000:]
     return result.stdout + result.stderr
 

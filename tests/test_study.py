@@ -2,10 +2,10 @@ import re
 
 import pytest
 import yaml
-from wzgrid.common import ROOT, SHIPPED_EMULATOR, WzgridError
+from wzgrid.common import ROOT, WzgridError
 from wzgrid.config import checked, schema
 from wzgrid.side_studies import side_studies
-from wzgrid.study import Study
+from wzgrid.study import Study, shipped_emulator
 
 H0 = {"kind": "gaussian", "parameter": "H0", "mean": 73, "sd": 1}
 
@@ -30,13 +30,13 @@ def test_every_key_is_described_with_a_default_and_documented():
 def test_the_shipped_emulator_covers_the_shipped_configs(name):
     study = Study.from_config(shipped(name))
     studies = [study, *side_studies(study).values()]
-    assert {s.emulator(prior) for s in studies for prior in s.priors} == {str(SHIPPED_EMULATOR)}
+    assert {s.emulator(prior) for s in studies for prior in s.priors} == {shipped_emulator()}
 
 
 def test_only_cells_beyond_the_shipped_emulator_get_a_trained_one():
     study = Study.from_config({"priors": {"w": [-3, 1]}})
     lcdm, *others = (study.emulator(prior) for prior in study.priors)
-    assert lcdm == str(SHIPPED_EMULATOR)
+    assert lcdm == shipped_emulator()
     assert len(set(others)) == 1 and others[0].startswith("results/emulators/")
 
 

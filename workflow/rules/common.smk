@@ -14,7 +14,7 @@ import wzgrid
 from wzgrid.catalogue import CATALOGUE, PAPER_DATA
 from wzgrid.common import WzgridError
 from wzgrid.side_studies import side_studies
-from wzgrid.study import Study
+from wzgrid.study import Study, shipped_emulator
 
 try:
     STUDY = Study.from_config(config)

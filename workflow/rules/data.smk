@@ -67,6 +67,7 @@ rule accept_data:
 rule fit_summaries:
     input:
         data=datasets(PAPER_DATA),
+        emulator=shipped_emulator(),
     output:
         summaries=f"{OUT}/summaries.yaml",
     log:

@@ -81,6 +81,14 @@ def target_outputs(target):
 
 
 def finished_targets(wildcards):
-    """For the report, the named targets that have been run. A run must not renew them unasked."""
+    """For the report, the named targets that are up to date. A run must not renew them unasked."""
     outputs = [] if workflow.execution_settings else map(target_outputs, TARGET_TABLES)
-    return [path for paths in outputs if all(Path(p).exists() for p in paths) for path in paths]
+    return [path for paths in outputs if is_current(paths) for path in paths]
+
+
+def is_current(paths):
+    """Whether these exist, and date from after the last change to the study's evidences."""
+    evidences, files = Path(table("evidences")), [Path(path) for path in paths]
+    if not all(file.exists() for file in [evidences, *files]):
+        return False
+    return max(file.stat().st_mtime for file in files) >= evidences.stat().st_mtime

@@ -14,8 +14,9 @@ POWERS = {"z": 1, "a": -1}
 
 @dataclass(frozen=True)
 class EquationOfState:
-    """N functions w(z) = sum over pieces k with 1 + z > start_k of offset_k + slope_k (1 + z)**power.
+    """N functions w(z), each a sum of pieces.
 
+    Piece k adds offset_k + slope_k (1 + z)**power wherever 1 + z > start_k.
     Every array has the shape (pieces, N). The first piece starts at z = 0.
     """
 

@@ -23,11 +23,18 @@ module wzgrid:
 
 
 use rule * from wzgrid
+
+
+onsuccess:
+    wzgrid.onsuccess()
 """
 
 
+_FOLDERS = ("config", "profiles", "slurm")
+
+
 def _files() -> dict[Path, bytes]:
-    copied = [p for name in ("config", "slurm") for p in (ROOT / name).rglob("*") if p.is_file()]
+    copied = [p for name in _FOLDERS for p in (ROOT / name).rglob("*") if p.is_file()]
     files = {path.relative_to(ROOT): path.read_bytes() for path in copied}
     return files | {Path("Snakefile"): _SNAKEFILE.encode()}
 

@@ -18,6 +18,12 @@ MAX_CELLS = 5000
 _DERIVED = ("H0", "omegam", "rdrag")
 
 
+def shipped_emulator() -> str:
+    """Relative inside a checkout, so that moving it with its results reruns nothing."""
+    inside = SHIPPED_EMULATOR.is_relative_to(Path.cwd())
+    return str(SHIPPED_EMULATOR.relative_to(Path.cwd()) if inside else SHIPPED_EMULATOR)
+
+
 @dataclass(frozen=True)
 class Study:
     config: Config
@@ -140,7 +146,7 @@ class Study:
         if self.config["emulator"] != "auto":
             return self.config["emulator"]
         if prior.base == "late" or self.coverage([prior]) == Coverage():
-            return str(SHIPPED_EMULATOR)
+            return shipped_emulator()
         key = hashlib.sha256(repr(self.training_settings([prior])).encode()).hexdigest()[:12]
         return f"results/emulators/{key}.h5"
 

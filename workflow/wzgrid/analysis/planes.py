@@ -17,7 +17,7 @@ class Reconstruction:
     density: Array
     """(z, w bins): the rest of P(w|z), smoothed."""
     sigma: Array
-    """(z, w bins): confidence in sigma, by equal density for a posterior and central for a prior."""
+    """(z, w bins): the credible level, by equal density or, for a prior, central."""
 
 
 @dataclass(frozen=True)
