@@ -25,6 +25,11 @@ module wzgrid:
 use rule * from wzgrid
 
 
+# Snakemake does not run a module's own handlers.
+onstart:
+    wzgrid.onstart()
+
+
 onsuccess:
     wzgrid.onsuccess()
 """
