@@ -2,7 +2,6 @@
 # tests/test_envs.py fails when the two drift apart.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # One version, because a PolyChord build serves only the Python that it was built for.
   - python=3.11

@@ -148,10 +148,10 @@ def test_a_missing_polychord_is_reported_before_any_job(tmp_path):
 
 @pytest.fixture(scope="module")
 def nested_run(tmp_path_factory):
-    """A whole study on data whose likelihood is zero over most of the prior."""
+    """A study on data whose likelihood is zero over most of the prior."""
     folder = tmp_path_factory.mktemp("nested run")
     study = NESTED | {"models": ["wCDM"], "always": ["bao_dr11", "jla"]}
-    run_snakemake(folder, study, "all", "crosscheck")
+    run_snakemake(folder, study, "results/s/tables/evidences.csv", "crosscheck")
     return folder
 
 

@@ -75,8 +75,7 @@ def datasets(names):
 
 def cell_emulator(model, combination, side=""):
     study = STUDIES[side]
-    fast = study.config["theory"] == "emulator"
-    return study.emulator(study.prior(model, combination)) if fast else []
+    return study.emulator(study.prior(model, combination))
 
 
 def settings(side="", **values):

@@ -24,6 +24,12 @@ def cost(wildcards):
     return Cost(cell_settings(*wildcards), most)
 
 
+def sampled_emulator(wildcards):
+    """Left out under CAMB, where a new emulator must not rerun a cell."""
+    fast = cell_settings(*wildcards)["theory"] == "emulator"
+    return cell_emulator(wildcards.model, wildcards.combination, wildcards.side) if fast else []
+
+
 def mpi_launcher(wildcards):
     """Only for a cell with several ranks, since the Slurm executor refuses `mpi` with one."""
     if cost(wildcards).ranks > 1:

@@ -4,7 +4,7 @@ include: "launch.smk"
 rule sample:
     input:
         data=lambda w: datasets(w.combination.split("+")),
-        emulator=lambda w: cell_emulator(w.model, w.combination, w.side),
+        emulator=sampled_emulator,
         accepted=ancient(rules.accept_data.output),
     output:
         cell=CELL,

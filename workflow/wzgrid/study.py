@@ -145,7 +145,9 @@ class Study:
         """The shipped emulator if it covers the prior; else where the one to train will be."""
         if self.config["emulator"] != "auto":
             return self.config["emulator"]
-        if prior.base == "late" or self.coverage([prior]) == Coverage():
+        # With CAMB as the theory, only distances and r_d in figures and tables come from it.
+        unused = prior.base == "late" or self.config["theory"] == "camb"
+        if unused or self.coverage([prior]) == Coverage():
             return shipped_emulator()
         key = hashlib.sha256(repr(self.training_settings([prior])).encode()).hexdigest()[:12]
         return f"results/emulators/{key}.h5"
