@@ -68,7 +68,9 @@ def test_slow_parameters_come_first(tmp_path, summary, emulator_file, fast_block
 def test_the_supported_share_is_that_of_the_restricted_prior(tmp_path, released):
     prior = PAPER.prior("wCDM", "planck2015+bao_dr11")
     model, rng = model_of(tmp_path, prior, [released("bao_dr11")]), np.random.default_rng(1)
-    share, error = supported_share(model, prior, model.prior.bounds(0.99), 0.06, rng)
+    share, error = supported_share(
+        model, prior, model.prior.bounds(confidence_for_unbounded=0.9999995), 0.06, rng
+    )
     # The tables of bao_dr11 are zero over 76% of wCDM's prior.
     assert 0.04 < error <= 0.06 and abs(np.log(share / 0.24)) < 3 * error
 
@@ -77,7 +79,12 @@ def test_a_prior_with_no_room_is_refused(tmp_path, summary):
     prior = replace(PAPER.prior("LCDM", "planck2015"), hubble_range=(10, 11))
     model = model_of(tmp_path, prior, [summary("jla")])
     with pytest.raises(WzgridError, match="No point of the prior"):
-        first_value(model, prior, model.prior.bounds(0.99), np.random.default_rng(1))
+        first_value(
+            model,
+            prior,
+            model.prior.bounds(confidence_for_unbounded=0.9999995),
+            np.random.default_rng(1),
+        )
 
 
 def perfect_run(rng, nlive=100, e_folds=14):
@@ -180,6 +187,15 @@ def test_cobaya_run_takes_a_cells_yaml_from_any_folder(nested_run, tmp_path):
     (again,), (ours,) = state.glob("*/cobaya-run/*_raw/chain.stats"), state.glob("*/run.stats")
     ln_z = [float(p.read_text().split("log(Z)       =")[1].split()[0]) for p in (again, ours)]
     assert ln_z[0] == pytest.approx(ln_z[1], abs=1)
+
+
+@pytest.mark.cluster
+def test_a_model_with_nothing_left_to_sample_has_its_likelihood_as_evidence(tmp_path):
+    study = NESTED | {"models": ["LCDM"], "fixed": {"omegam": 0.3, "H0": 68, "rdrag": 147}}
+    paths = [f"results/s/{side}cells/LCDM/bao_dr11_summary.h5" for side in ("", "side/importance/")]
+    run_snakemake(tmp_path, study, *paths, "crosscheck", "results/s/tables/bands.csv")
+    nested, fast = (Cell.read(tmp_path / path) for path in paths)
+    assert nested.ln_z == pytest.approx(fast.ln_z, abs=1e-4) and nested.ln_z_err == 0
 
 
 def dead_points(folder):

@@ -15,7 +15,7 @@ from wzgrid.sampling.cell import Cell
 REDSHIFTS = (0.3, 1.0, 2.0)
 LEVELS = ("q16", "q50", "q84")
 MOST_SIGMA = 3
-_ROUNDING = 1e-6
+_ROUNDING = 1e-4
 
 Weighted = tuple[Array, Array]
 
@@ -64,7 +64,7 @@ def comparison(fast: Cell, nested: Cell, check: Any) -> pd.DataFrame:
     table = ours.merge(theirs)
     if nested.settings["theory"] == "camb":
         table.loc[0, "importance_err"] = np.hypot(fast.ln_z_err, check["camb_shift_err"])
-    # A w that `fixed` holds has no error.
+    # What `fixed` holds has no error but that of single precision.
     error = np.maximum(np.hypot(table["importance_err"], table["polychord_err"]), _ROUNDING)
     table["sigma"] = (table["polychord"] - table["importance"]) / error
     table["agrees"] = table["sigma"].abs() < MOST_SIGMA

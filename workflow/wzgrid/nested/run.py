@@ -29,7 +29,7 @@ from wzgrid.nested.support import first_value, supported_share
 from wzgrid.records import write_record
 from wzgrid.sampling.cell import Cell
 from wzgrid.sampling.posterior import Posterior, prior_volume
-from wzgrid.sampling.run import chi_squared, outside_share
+from wzgrid.sampling.run import chi_squared, fixed_evidence, outside_share
 from wzgrid.sampling.weights import effective_size
 from wzgrid.theory.emulator import Emulator
 
@@ -73,12 +73,6 @@ class _Run:
         self.info = model_info(self.prior, self.data, self.emulator, foreign)
         self.model = build_model(self.info)
         self.seed = int(self._stream("polychord").integers(1, 2**31 - 1))
-        self.info["sampler"] = sampler_info(self.model, self.options, self.seed)
-        # Without cobaya's own output files, which a kill can leave cut short and unresumable.
-        self.sampler: Any = get_sampler(self.info["sampler"], self.model)
-        self.bounds = self.model.prior.bounds(
-            confidence_for_unbounded=self.sampler.confidence_for_unbounded
-        )
 
     def _stream(self, purpose: str) -> np.random.Generator:
         names = (data.name for data in self.datasets)
@@ -87,6 +81,14 @@ class _Run:
     def sample(self, parent: Path) -> Cell | None:
         """The cell, on the first rank."""
         main = mpi.is_main_process()
+        if not self.model.prior.d():
+            return self._single_point() if main else None
+        self.info["sampler"] = sampler_info(self.model, self.options, self.seed)
+        # Without cobaya's own output files, which a kill can leave cut short and unresumable.
+        self.sampler: Any = get_sampler(self.info["sampler"], self.model)
+        self.bounds = self.model.prior.bounds(
+            confidence_for_unbounded=self.sampler.confidence_for_unbounded
+        )
         folder = mpi.share(self._prepare(parent) if main else None)
         raw = self.sampler.pc_settings
         raw.base_dir, raw.file_root, raw.read_resume = ".", "run", True
@@ -101,6 +103,15 @@ class _Run:
         wanted = _SHARE_ERROR * mpi.share(dead and dead.ln_z_err)
         share = supported_share(self.model, self.prior, self.bounds, wanted, self._stream("share"))
         return self._cell(dead, *share) if dead else None
+
+    def _single_point(self) -> Cell:
+        ln_z = fixed_evidence(self.model.logpost(np.empty(0)))
+        row = self._row(np.empty(0))
+        return self._cell(DeadPoints(ln_z, 0.0, ln_z, row, np.ones(1), 1), 1.0, 0.0)
+
+    def _row(self, point: Array) -> Array:
+        found = self.model.logposterior(point)
+        return np.array([[*point, *found.derived, *found.loglikes]])
 
     def _prepare(self, parent: Path) -> Path:
         files = [*self.data, *filter(None, [self.emulator])]
@@ -129,9 +140,11 @@ class _Run:
         return self.prior.complete(columns, len(rows)) | {"log_like": log_like}
 
     def _best_fit(self, dead: DeadPoints, fast: Posterior | None) -> dict[str, float]:
-        point = climb(self.model, self.bounds, dead.rows[:, : len(self.bounds)], dead.weights)
-        found = self.model.logposterior(point)
-        best = self._columns(np.array([[*point, *found.derived, *found.loglikes]]))
+        size = self.model.prior.d()
+        top = dead.rows
+        if size:
+            top = self._row(climb(self.model, self.bounds, top[:, :size], dead.weights))
+        best = self._columns(top)
         if fast and not fast.theory.covers(best)[0]:
             covered = fast.theory.covers(self._columns(dead.rows))
             best = self._columns(dead.rows[covered][-1:])

@@ -12,7 +12,7 @@ from wzgrid.models import CALIBRATION_SD, Prior, concatenate, select
 from wzgrid.records import write_record
 from wzgrid.sampling.best_fit import maximise
 from wzgrid.sampling.cell import Cell
-from wzgrid.sampling.importance import integrate
+from wzgrid.sampling.importance import Estimate, integrate
 from wzgrid.sampling.posterior import Posterior, blocks, prior_volume
 from wzgrid.sampling.weights import effective_size, resampled
 from wzgrid.theory.emulator import Emulator
@@ -35,7 +35,10 @@ def importance_cell(settings: dict[str, Any], datasets: list[DataSet], emulator:
     posterior = Posterior(prior, datasets, emulator)
     volume, volume_err = prior_volume(prior, rng)
     try:
-        estimate = integrate(posterior, rng, options["ess"], options["max_calls"])
+        if prior.names:
+            estimate = integrate(posterior, rng, options["ess"], options["max_calls"])
+        else:
+            estimate = _single_point(posterior)
         samples = _columns(posterior, estimate.x)
         outside = outside_share(posterior, samples, estimate.weights, rng)
     except WzgridError as error:
@@ -59,6 +62,19 @@ def importance_cell(settings: dict[str, Any], datasets: list[DataSet], emulator:
         {"wzgrid": __version__, "numpy": np.__version__, "camb": emulator.provenance["camb"]},
         {name: checksum for data in datasets for name, checksum in data.checksums.items()},
     )
+
+
+def _single_point(posterior: Posterior) -> Estimate:
+    x = np.empty((0, 1))
+    ln_z = fixed_evidence(posterior.evaluate(x)[1][0])
+    return Estimate(ln_z=ln_z, ln_z_err=0.0, x=x, weights=np.ones(1), pareto_k=-1, evaluations=1)
+
+
+def fixed_evidence(log_like: float) -> float:
+    """With every parameter fixed, the evidence is the likelihood."""
+    if not np.isfinite(log_like):
+        raise WzgridError("The likelihood is zero at the values under `fixed`.")
+    return float(log_like)
 
 
 def _columns(posterior: Posterior, x: Array) -> Parameters:
@@ -95,7 +111,8 @@ def _best_fit(
         values = {"log_like": posterior.log_likelihood(posterior.theory.predict(points))}
         return np.where(log_prior > -np.inf, -chi_squared(points | values) / 2, -np.inf)
 
-    best = _columns(posterior, maximise(score, x, -chi_squared(samples) / 2, rng)[:, None])
+    peak = maximise(score, x, -chi_squared(samples) / 2, rng)[:, None] if len(x) else x
+    best = _columns(posterior, peak)
     if not posterior.theory.covers(best)[0]:
         top = np.argsort(chi_squared(samples))[:_COVERAGE_DRAWS]
         best = select(samples, top[posterior.theory.covers(select(samples, top))][:1])
