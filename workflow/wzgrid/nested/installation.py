@@ -43,7 +43,7 @@ def _require_mpi4py(ranks: int) -> None:
     if importlib.util.find_spec("mpi4py") is None:
         raise WzgridError(
             f"PolyChord on {ranks} ranks needs mpi4py: run `uv sync --extra mpi`, "
-            "or ask for one rank with --set-resources sample:tasks=1."
+            "or ask for one rank with `tasks: 1` under `resources` in the profile."
         )
 
 
@@ -56,8 +56,8 @@ def join_ranks(ranks: int) -> Iterator[None]:
         if mpi.size() != ranks:
             raise WzgridError(
                 f"{ranks} ranks were started, but MPI sees {mpi.size()}: the launcher does not "
-                "match mpi4py's MPI library. Try another, such as "
-                "--set-resources sample:mpi=mpirun; see docs/clusters.md."
+                "match mpi4py's MPI library. Set another as `launcher` in the profile; "
+                "see docs/clusters.md."
             )
     try:
         yield
