@@ -5,5 +5,7 @@ include: "workflow/Snakefile"
 
 
 # An included file cannot set the default target.
-use rule all as default with:
+rule default:
     default_target: True
+    input:
+        rules.all.input,

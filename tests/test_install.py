@@ -1,13 +1,16 @@
-"""`wzgrid init`, and the workflow as an installed package that a Snakefile uses as a module."""
+"""`wzgrid init`, the installed package, and the workflow as a module."""
 
 import os
+import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import yaml
 from conftest import SMALL_STUDY
 from wzgrid.analysis.tables import read_csv
+from wzgrid.api import load_cell
 from wzgrid.common import ROOT, WzgridError
 from wzgrid.init import init
 
@@ -29,6 +32,29 @@ def test_init_never_replaces_a_users_file(tmp_path):
     with pytest.raises(WzgridError, match="Nothing was written.*config.yaml"):
         init(tmp_path)
     assert (tmp_path / "config/config.yaml").read_text() == "study: mine\n"
+
+
+def test_the_manuals_module_example_runs(tmp_path):
+    manual = (ROOT / "docs/configuration.md").read_text()
+    (example,) = re.findall(r"```python\n(from wzgrid.common.*?)```", manual, re.S)
+    (tmp_path / "Snakefile").write_text(example)
+    (tmp_path / "host.yaml").write_text(yaml.safe_dump({"wzgrid": SMALL_STUDY}))
+    snakemake = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "--cores",
+        "1",
+        "--configfile",
+        "host.yaml",
+        "--",
+    ]
+    cell = "results/small/cells/wCDM/jla_summary.h5"
+    run(*snakemake, cell, cwd=tmp_path)
+    assert load_cell(tmp_path / cell).cell.model == "wCDM"
+    assert re.search(
+        r"wzgrid_sample +8", run(*snakemake[:-1], "-n", "--", "wzgrid_all", cwd=tmp_path)
+    )
 
 
 def installed(source, folder):

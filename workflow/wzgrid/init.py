@@ -7,41 +7,16 @@ from pathlib import Path
 from wzgrid import __version__
 from wzgrid.common import ROOT, WzgridError
 
-_SNAKEFILE = """\
-from wzgrid.common import ROOT
-
-
-# The study that runs by default. --configfile is merged on top of it.
-configfile: "config/config.yaml"
-
-
-module wzgrid:
-    snakefile:
-        str(ROOT / "workflow" / "Snakefile")
-    config:
-        config
-
-
-use rule * from wzgrid
-
-
-# Snakemake does not run a module's own handlers.
-onstart:
-    wzgrid.onstart()
-
-
-onsuccess:
-    wzgrid.onsuccess()
-"""
-
-
 _FOLDERS = ("config", "profiles", "slurm")
 
 
 def _files() -> dict[Path, bytes]:
     copied = [p for name in _FOLDERS for p in (ROOT / name).rglob("*") if p.is_file()]
     files = {path.relative_to(ROOT): path.read_bytes() for path in copied}
-    return files | {Path("Snakefile"): _SNAKEFILE.encode()}
+    local = 'include: "workflow/Snakefile"'
+    installed = 'include: str(ROOT / "workflow" / "Snakefile")'
+    text = (ROOT / "Snakefile").read_text().replace(local, installed)
+    return files | {Path("Snakefile"): f"from wzgrid.common import ROOT\n\n\n{text}".encode()}
 
 
 def init(folder: Path) -> None:
