@@ -57,9 +57,7 @@ def claim_study():
 def require_polychord():
     """Asked of the environment that the jobs will have."""
     planned = workflow.dag.needrun_jobs()
-    jobs = [
-        job for job in planned if job.rule.name == rules.sample.name and cost(job.wildcards).nested
-    ]
+    jobs = [job for job in planned if job.rule is rules.sample.rule and cost(job.wildcards).nested]
     if not jobs:
         return
     try:
