@@ -16,7 +16,6 @@ dependencies:
   - pyyaml>=6
   - requests>=2.31
   - scipy>=1.14
-  - tqdm>=4.66
   - pip:
       - anesthetic>=2.8
       - camb>=2.0.5

@@ -3,13 +3,16 @@
 import os
 import re
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+import yaml
 from conftest import SMALL_STUDY, run_snakemake
 from wzgrid.analysis.tables import read_csv
 from wzgrid.api import load_cell, load_study
-from wzgrid.common import WzgridError
+from wzgrid.common import ROOT, WzgridError
 
 CELL = "results/small/cells/1CDM/bao_dr11_summary+jla_summary.h5"
 EVIDENCES = "results/small/tables/evidences.csv"
@@ -103,6 +106,22 @@ def test_a_bad_file_stops_the_run_before_sampling_and_an_edit_reruns_its_cells(t
     assert planned(tmp_path, config, EVIDENCES) == {"LCDM/mine", "LCDM/jla_summary+mine"}
 
 
+def test_two_studies_run_at_once_in_one_folder(tmp_path):
+    config = SMALL_STUDY | {"models": ["LCDM"], "optional": ["jla_summary"]}
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
+    tables = {name: f"results/{name}/tables/evidences.csv" for name in ("one", "two")}
+    common = ["--snakefile", ROOT / "Snakefile", "--cores", "1", "--configfile", "study.yaml"]
+    runs = [
+        subprocess.Popen(
+            [sys.executable, "-m", "snakemake", table, *common, "--config", f"study={name}"],
+            cwd=tmp_path,
+        )
+        for name, table in tables.items()
+    ]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert len({(tmp_path / table).read_text() for table in tables.values()}) == 1
+
+
 def test_a_config_error_is_one_short_message(tmp_path):
     failed = run_snakemake(tmp_path, {"modles": ["LCDM"]}, "-n", check=False)
     assert failed.returncode and "Did you mean 'models'?" in failed.output
@@ -142,8 +161,7 @@ def test_a_prior_beyond_the_shipped_emulator_trains_one_and_keeps_it(tmp_path):
     config |= {"priors": {"w": [-3, 1]}, "training": {"spectra": 40}}
     plan = run_snakemake(tmp_path, config, "-n").output
     (trained,) = set(re.findall(r"results/emulators/\w+\.h5", plan))
-    run_snakemake(tmp_path, config, trained)
-    assert "40/40" in (tmp_path / trained).with_suffix(".log").read_text()
+    assert "40/40" in run_snakemake(tmp_path, config, trained).output
     assert "extend_emulator" not in run_snakemake(tmp_path, config | {"study": "next"}, "-n").output
     # Forty spectra are far too few, and nothing that rests on them may reach a table.
     failed = run_snakemake(tmp_path, config, "results/paper/checks/tCDM.csv", check=False)

@@ -16,7 +16,7 @@ rule train_emulator:
     params:
         settings=json.dumps(STUDY.training_settings(STUDY.priors)),
     message:
-        "Training an emulator on CAMB spectra; progress is in {log}"
+        "Training an emulator on CAMB spectra. It is kept for later runs: {output.emulator}"
     shell:
         "job theory.training:train_emulator --log {log:q} --settings {params.settings:q}"
         " --cache results/emulators/spectra --threads {threads} --emulator {output.emulator:q}"

@@ -48,6 +48,7 @@ def main(target: str, *words: str) -> int:
     # A conda environment has the libraries but not this package.
     sys.path.append(str(Path(__file__).resolve().parents[1]))
     from wzgrid.common import WzgridError
+    from wzgrid.progress import SCREEN
 
     flags = _flags(list(words))
     (log,) = flags.pop("log")
@@ -57,6 +58,7 @@ def main(target: str, *words: str) -> int:
                 os.dup2(stream.fileno(), 1)
                 os.dup2(stream.fileno(), 2)
             logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+            SCREEN.addHandler(logging.StreamHandler(screen))
             module, name = target.split(":")
             function = getattr(importlib.import_module(f"wzgrid.{module}"), name)
             if message := function(**_arguments(function, flags)):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from tqdm import tqdm
 
 from wzgrid.common import Array, Parameters, StrPath, WzgridError, random_stream
 from wzgrid.data.dataset import DataSet
 from wzgrid.models import REFERENCE, concatenate, redshift_grid, select
+from wzgrid.progress import counted
 from wzgrid.records import read_record, write_record
 from wzgrid.sampling.bank import Bank
 from wzgrid.sampling.cell import Cell
@@ -77,7 +77,7 @@ def analyse_mocks(
     wanted = LCDM_ERROR if observed.model == REFERENCE else MODEL_ERROR
     results = bank.analyse(simulate(null, truths, seed, "mock", combination), wanted)
     rows, inside = [], []
-    for result in tqdm(results, "mocks", settings["mocks"], mininterval=10):
+    for result in counted(results, "Mocks", settings["mocks"]):
         points = posterior.transform(result.unit.astype(float))[0]
         offset = observed.prior.equation_of_state(points).w(z) + 1
         means = [offset @ result.weights, offset**2 @ result.weights]

@@ -12,10 +12,10 @@ from typing import Any
 
 import camb
 import numpy as np
-from tqdm import tqdm
 
 from wzgrid.common import Array, StrPath, replacing
 from wzgrid.coverage import Coverage
+from wzgrid.progress import SCREEN, counted
 from wzgrid.records import write_record
 from wzgrid.theory.background import Background
 from wzgrid.theory.camb_setup import COSMOLOGY, SPECTRUM
@@ -35,7 +35,7 @@ def train(coverage: Coverage, size: int, cache: StrPath, processes: int) -> Emul
     folder = Path(cache) / hashlib.sha256(repr(provenance).encode()).hexdigest()[:16]
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
         work = pool.map(partial(_spectrum_example, coverage, folder), range(size))
-        variables, spectra = _columns(tqdm(work, "CAMB spectra", size, mininterval=10))
+        variables, spectra = _columns(counted(work, "CAMB spectra for the emulator", size, SCREEN))
         drag = _columns(pool.map(partial(_drag_examples, coverage), range(max(size // 20, 12))))
     modes, regression, error = _fit_spectra(variables, spectra)
     logging.info("Median training error: %.3f sigma of a Planck-like experiment", error)
