@@ -24,6 +24,9 @@ set-resources:
     mem_mb: (1000 + 6 * input.size_mb) * attempt
   check:
     runtime: 60 * attempt
+  reconstruct:
+    runtime: 60 * attempt
+    mem_mb: 4000 * attempt
   train_emulator: &training
     runtime: 60 * attempt
     mem_mb: (2000 + 600 * threads) * attempt

@@ -28,6 +28,8 @@ CELL = f"{OUT}/{{side}}cells/{{model}}/{{combination}}.h5"
 CHECK = f"{OUT}/{{side}}checks/{{model}}.csv"
 DATASET = f"{OUT}/data/{{name}}.h5"
 EVIDENCES = f"{OUT}/{{side}}tables/evidences.csv"
+# Beyond this, reading every cell is too much work for a cluster's login node.
+FEW_CELLS = len(STUDY.models) * len(STUDY.combinations) <= 200
 ENV = "../../envs/wzgrid.yaml"
 
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method

@@ -34,7 +34,7 @@ rule tabulate_parameters:
         table=table("parameters"),
     log:
         f"{OUT}/logs/parameters.log",
-    localrule: True
+    localrule: FEW_CELLS
     conda:
         ENV
     params:
@@ -53,7 +53,7 @@ rule reconstruct:
         tables=[table(name) for name in RECONSTRUCTION_TABLES],
     log:
         f"{OUT}/logs/reconstruct.log",
-    localrule: True
+    localrule: FEW_CELLS
     conda:
         ENV
     params:
