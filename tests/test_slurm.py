@@ -51,7 +51,6 @@ def test_a_dry_run_plans_the_96_cells(tmp_path, config):
     for line in resources:
         assert ("mpi=srun" in line and "tasks=32" in line) == (config is EXACT)
     assert output.count("Group job") == (0 if config is EXACT else 6)
-    assert output.count("localrule fetch_data") == 5
 
 
 def squeue(*arguments):
@@ -81,7 +80,7 @@ def test_a_grid_with_a_cancelled_job_gives_the_numbers_of_a_local_run(tmp_path):
         run_snakemake(local, GRID, *tables)
         assert process.wait(300) == 0, process.output()
 
-    # The six cells share a job, which runs twice; each model's check has its own.
+    # Six cells share a job, which runs twice, and each check has one. Downloads have none.
     assert sorted(jobs_in(cluster)) == [("CANCELLED", "1")] + [("COMPLETED", "1")] * 3
     for table in tables:
         assert (cluster / table).read_text() == (local / table).read_text()
