@@ -111,3 +111,21 @@ def test_two_gaussians_are_as_many_sigma_apart_as_they_seem():
 def test_users_text_stays_text():
     assert escape_latex(r"\input{a}_&50%") == r"\textbackslash{}input\{a\}\_\&50\%"
     assert escape_markdown("<b>|*x*") == r"\<b\>\|\*x\*"
+
+
+def test_where_w_is_held_fixed_bands_are_exact_and_the_flat_kl_is_left_out():
+    prior = make_prior("tCDM", "late", fixed={"w0": -1})
+    plane, points = Plane.covering([prior], 3), valid_draws(prior, 20_000)
+    marginals = equally_weighted(plane, prior, points)
+    today = {name: values[0] for name, values in band_columns(plane, marginals).items()}
+    assert [today[name] for name in ("mean", "q025", "sd", "sigma_lcdm", "p_phantom")] == [
+        -1,
+        -1,
+        0,
+        0,
+        0,
+    ]
+    flat = from_flat(marginals, plane, (-2, -0.01))
+    mean = flat.integrated(plane, prior, points, np.full(20_000, 1 / 20_000))[0]
+    exact = np.average(-np.log(plane.z[1:] / 3), weights=plane.z_weights[1:])
+    assert np.isnan(flat.by_z[0]) and mean == pytest.approx(exact, abs=0.01)

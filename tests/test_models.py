@@ -64,3 +64,16 @@ def test_a_prior_through_given_nodes_passes_through_them():
     prior = Prior.through(nodes, {})
     z, w = np.transpose(nodes)
     assert prior.equation_of_state(prior.complete({}, 1)).w(z)[:, 0] == pytest.approx(w)
+
+
+def test_a_node_held_at_minus_one_is_on_neither_side():
+    rng = np.random.default_rng(0)
+    ends, middle = (
+        make_prior("1CDM", fixed={"w0": -1, "w2": -1}),
+        make_prior("1CDM", fixed={"w1": -1}),
+    )
+    dark_energy = ends.equation_of_state(ends.draw(500, rng))
+    assert np.isnan(dark_energy.first_crossing(3)).all() and (dark_energy.w(Z[[0, -1]]) == -1).all()
+    points = middle.draw(500, rng)
+    expected = np.where((points["w0"] + 1) * (points["w2"] + 1) < 0, points["z1"], np.nan)
+    np.testing.assert_allclose(middle.equation_of_state(points).first_crossing(3), expected, 1e-6)

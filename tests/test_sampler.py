@@ -3,6 +3,8 @@ import pytest
 from helpers import PAPER, cell_settings, evidence, make_prior
 from scipy import stats
 from wzgrid.common import WzgridError
+from wzgrid.data.dataset import DataSet
+from wzgrid.data.user import measured_terms
 from wzgrid.sampling.importance import adapt, integrate
 from wzgrid.sampling.narrow import narrowed
 from wzgrid.sampling.posterior import Posterior, prior_volume
@@ -17,6 +19,9 @@ class Gaussians:
 
     def __init__(self, modes, loose):
         self.modes, self.loose = modes, np.array(loose)
+
+    def trends(self, unit):
+        return unit[self.loose]
 
     def evaluate(self, unit):
         logs = [
@@ -154,3 +159,39 @@ def test_a_posterior_beyond_the_emulators_training_fails(summary, emulator):
     settings = cell_settings("LCDM", ["planck2015_summary"], fixed={"tau": 0.3})
     with pytest.raises(WzgridError, match="outside what the emulator was trained on.*training"):
         importance_cell(settings, [summary("planck2015")], emulator)
+
+
+@pytest.mark.parametrize("model", ["1CDM", "2CDM"])
+def test_the_ridge_where_dark_energy_mimics_matter_is_found(released, emulator, model):
+    """Against plain draws from the prior, with H0 r_d integrated in closed form."""
+    prior, data, rng = make_prior(model, "late"), released("desi_dr2"), np.random.default_rng(0)
+    posterior, (term,), batches = Posterior(prior, [data], emulator), data.terms, []
+    for _ in range(400):
+        points = prior.draw(4096, rng) | {"H0": np.full(4096, 68.0), "rdrag": np.full(4096, 150.0)}
+        shape = term.matrix @ term.observable(posterior.theory.predict(points)) * (68 * 150)
+        curvature, overlap = (shape**2).sum(axis=0), term.data @ shape
+        product = curvature / overlap
+        span = np.log(np.minimum(200, product / 20) / np.maximum(100, product / 100))
+        peak = np.exp((overlap**2 / curvature - term.data @ term.data) / 2)
+        width = product**2 * np.sqrt(2 * np.pi / curvature)
+        batches.append([peak * width * np.maximum(span, 0) / (80 * 100), points["omegam"]])
+    weights, omegam = np.hstack(batches)
+    estimate = integrate(posterior, rng, 15_000, 10**7)
+    error = np.hypot(effective_size(weights) ** -0.5, estimate.ln_z_err)
+    assert estimate.ln_z == pytest.approx(np.log(weights.mean()), abs=3 * error)
+    on_ridge = estimate.weights @ (posterior.transform(estimate.x)[0]["omegam"] < 0.2)
+    assert on_ridge == pytest.approx(np.average(omegam < 0.2, weights=weights), abs=0.01)
+
+
+def test_data_that_nothing_fits_are_marked(emulator):
+    rulers = {
+        name: {"kind": "gaussian", "parameter": "H0", "mean": mean, "sd": 1}
+        for name, mean in (("low", 50), ("near", 51), ("high", 90))
+    }
+
+    def misfit(*names):
+        data = [DataSet(name, measured_terms(rulers[name])) for name in names]
+        settings = cell_settings("LCDM", list(names), datasets=rulers)
+        return importance_cell(settings, data, emulator).diagnostics["misfit_sigma"]
+
+    assert misfit("low", "near") < 1 and misfit("low", "high") > 30

@@ -99,6 +99,11 @@ def test_numbers_that_yaml_reads_as_text_are_numbers():
         ({"always": [], "optional": []}, "no data"),
         ({"fixed": {"tau": 2}}, "outside its prior"),
         ({"fixed": {"w9": -1}}, "no sampled parameter"),
+        ({"fixed": {"w0": 0.8}}, r"outside its prior \[-2.0, -0.01\]"),
+        ({"fixed": {"z1": 0.5}}, "sampled as u1"),
+        ({"always": ["jla"], "optional": ["planck2018"], "fixed": {"H0": 70}}, "H0 is derived"),
+        ({"datasets": {"h": H0 | {"mean": 0.73, "sd": 0.01}}, "optional": ["h"]}, "the units"),
+        ({"sensitivity": {"model_priors": {"mine": {"lcdm": 5}}}}, "Unknown model 'lcdm'"),
         ({"theory": "camb"}, "needs sampler: polychord"),
         ({"datasets": {"JLA": H0}}, "the name 'jla' is taken"),
         (

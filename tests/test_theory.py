@@ -104,3 +104,12 @@ def test_regression_recovers_a_sparse_cubic():
 
     fitted = Regression.fit(x, cubic(x), 12, np.ones(300))
     np.testing.assert_allclose(fitted(fresh), cubic(fresh), atol=1e-3)
+
+
+def test_without_the_cmb_camb_takes_dark_energy_that_dominates_early(emulator):
+    prior, needs = make_prior("1CDM", "late", w=[0.3, 2]), Needs(Z, Z)
+    points = valid_draws(prior, 10)
+    fast = FastTheory(prior, needs, emulator).predict(points)
+    np.testing.assert_allclose(
+        fast.distances, ExactTheory(prior, needs).predict(points).distances, 2e-4
+    )

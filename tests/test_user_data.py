@@ -141,3 +141,14 @@ def test_a_damaged_first_supernova_is_never_dropped_in_silence(read, row, messag
     rest = ["sn2,0.3,41.0,0.1", "sn3,0.6,42.7,0.15"]
     with pytest.raises(WzgridError, match=message):
         read("supernovae", table="\n".join(["name,z,mu,error", row, *rest]))
+
+
+@pytest.mark.parametrize("text", ["z e_H Hobs\n0.1 12 69\n", "O.1 69 12\n0.4 95 17\n"])
+def test_an_unclear_table_is_not_guessed_at(read, text):
+    with pytest.raises(WzgridError, match="line"):
+        read("hubble", table=text)
+
+
+def test_a_column_of_names_may_come_first(read):
+    named = read("hubble", table="ref z H err\nSimon 0.09 69 12\n")
+    assert log_like(named) == pytest.approx(log_like(read("hubble", table="0.09 69 12")))

@@ -24,7 +24,7 @@ if PAPER_COMBINATIONS:
         params:
             settings=lambda w: settings(letters=PAPER_COMBINATIONS, seed=STUDY.config["seed"]),
         shell:
-            f"{JOB} analysis.comparison:compare_with_paper"
+            "job analysis.comparison:compare_with_paper"
             " --log {log:q}"
             " --settings {params.settings:q} --cells {input.cells:q} {input.fullest:q}"
             " --tables {input.tables:q} --data {input.data:q} --emulator {input.emulator:q}"

@@ -13,7 +13,7 @@ rule tabulate_corners:
     conda:
         ENV
     shell:
-        f"{JOB} analysis.corners:tabulate_corners"
+        "job analysis.corners:tabulate_corners"
         " --log {log:q} --cells {input.cells:q}"
         " --corners {output.corners:q}"
 
@@ -50,7 +50,7 @@ for kind_name, kind in KINDS.items():
             model="{model}" if "model" in kind.per else GRID_MODEL,
             combination="{combination}" if kind.per else "",
         shell:
-            f"{JOB} figures.draw:draw"
+            "job figures.draw:draw"
             " --log {log:q} --kind {params.kind} --model {params.model:q}"
             " --combination {params.combination:q} --settings {params.settings:q}"
             " --tables {input.tables:q} --figures {output:q}"

@@ -13,12 +13,12 @@ TARGET_TABLES = {
     if kind.target != "figures"
 }
 SUMMARISE = (
-    f"{JOB} writeup.summary:summarise"
+    "job writeup.summary:summarise"
     " --log {log:q} --settings {params.settings:q}"
     " --tables {input.summarised:q} --markdown {params.markdown:q} --page {params.page:q}"
 )
 TYPESET = (
-    f"{JOB} writeup.pages:typeset_tables"
+    "job writeup.pages:typeset_tables"
     " --log {log:q} --tables {input.tables:q}"
     " --pages {output.pages:q}"
 )
@@ -66,7 +66,7 @@ rule describe_study:
     params:
         settings=lambda w: settings(model_prior=STUDY.model_prior, snakemake=snakemake.__version__),
     shell:
-        f"{JOB} writeup.pages:describe_study"
+        "job writeup.pages:describe_study"
         " --log {log:q} --settings {params.settings:q}"
         " --cells {input.cells:q} --page {output.page:q}"
 

@@ -50,7 +50,8 @@ class EquationOfState:
         """w at increasing redshifts, with shape (len(z), N)."""
         y = 1 + z
         basis = np.array([np.ones_like(y), y**self.power]).T
-        return self._add_pieces(y, basis, np.stack([self.offset, self.slope], axis=1))
+        # Rounded, so that a node held at -1 is not below it.
+        return self._add_pieces(y, basis, np.stack([self.offset, self.slope], axis=1)).round(10)
 
     def log_density(self, z: Array) -> Array:
         """ln[rho(z) / rho(0)] = 3 int (1 + w) dln(1 + z) at increasing redshifts."""
@@ -65,10 +66,16 @@ class EquationOfState:
 
     def first_crossing(self, z_max: float) -> Array:
         """The lowest redshift below `z_max` at which w passes through -1; NaN if there is none."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            y = (-(1 + self.offset.cumsum(axis=0)) / self.slope.cumsum(axis=0)) ** self.power
-        end = np.minimum(np.vstack([self.start[1:], np.full(len(self), np.inf)]), 1 + z_max)
-        return np.fmin.reduce(np.where((self.start < y) & (y < end), y - 1, np.nan))
+        offset, slope = 1 + self.offset.cumsum(axis=0), self.slope.cumsum(axis=0)
+        ends = np.minimum(np.vstack([self.start[1:], np.full(len(self), np.inf)]), 1 + z_max)
+        # A node held at -1 is on neither side, whatever rounding says.
+        side = np.sign((offset[0] + slope[0]).round(7))
+        first = np.full(len(self), np.nan)
+        for k, after in enumerate(np.sign((offset + slope * ends**self.power).round(7))):
+            crosses = (side * after < 0) & np.isnan(first) & (self.start[k] < 1 + z_max)
+            first[crosses] = (-offset[k, crosses] / slope[k, crosses]) ** self.power - 1
+            side = np.where(after == 0, side, after)
+        return first
 
     def halofit_w(self) -> tuple[Array, Array]:
         """The (w0, wa) that halofit sees: for nodes, the mean of w in ln a below z = 3 and 0."""

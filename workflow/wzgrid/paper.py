@@ -9,14 +9,16 @@ MODELS = ["LCDM", "wCDM", "tCDM", "1CDM", "2CDM", "3CDM"]
 ALL_DATA = "PabBS"
 KL_MODEL = "2CDM"
 TRUNCATING_DATA = "bao_dr11"
-_PRIORS = {"w": [-2, -0.01], "z": [0.01, 3]}
+_PRIORS = {"w": [-2, -0.01], "z": [0.01, 3], "H0": [20, 100]}
 
 
 def paper_combinations(study: Study) -> dict[str, str]:
     """The study's name for each of the paper's 16 combinations; empty if it lacks any cell."""
     config = study.config
     same_priors = all(config["priors"][name] == limits for name, limits in _PRIORS.items())
-    if not (same_priors and config["nodes"] == "z" and set(MODELS) <= set(study.models)):
+    if config["fixed"] or not (
+        same_priors and config["nodes"] == "z" and set(MODELS) <= set(study.models)
+    ):
         return {}
     held = {frozenset(combination.split("+")): combination for combination in study.combinations}
     for suffix in ("", SUMMARY_SUFFIX):

@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 from wzgrid.common import WzgridError
 from wzgrid.config import suggestion
-from wzgrid.models import REFERENCE, internal_nodes
+from wzgrid.models import BASE_PARAMETERS, REFERENCE, internal_nodes
 from wzgrid.study import Study
 
 TENSION = "side/tension/"
@@ -27,7 +27,10 @@ def _tension_study(study: Study) -> Study:
     for combination in wanted:
         study.sources.check_combination(combination.split("+"))
     has_cmb = any(study.base(combination) == "cmb" for combination in wanted)
-    return study.varied(list(dict.fromkeys(wanted)), "acoustic" if has_cmb else None)
+    measured = {study.sources.spec(n).get("parameter") for c in wanted for n in c.split("+")}
+    needs_all = measured & {*BASE_PARAMETERS["cmb"]} - {*BASE_PARAMETERS["acoustic"]}
+    shared = ("cmb" if needs_all else "acoustic") if has_cmb else None
+    return study.varied(list(dict.fromkeys(wanted)), shared)
 
 
 def prior_variations(study: Study) -> dict[str, dict]:

@@ -4,18 +4,15 @@ import hashlib
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import product
-from math import prod
 from pathlib import Path
 from typing import Any, Self
 
 from wzgrid.common import SHIPPED_EMULATOR, WzgridError
 from wzgrid.config import Config, checked, suggestion
 from wzgrid.coverage import Coverage
-from wzgrid.models import BASE_PARAMETERS, CALIBRATION_SD, REFERENCE, Prior, internal_nodes
+from wzgrid.models import REFERENCE, Prior
 from wzgrid.sources import Sources
-
-MAX_CELLS = 5000
-_DERIVED = ("H0", "omegam", "rdrag")
+from wzgrid.validation import check_combination, check_study
 
 
 def shipped_emulator() -> str:
@@ -37,7 +34,7 @@ class Study:
     @classmethod
     def from_config(cls, config: Config) -> Self:
         study = cls(checked(config))
-        study._check()
+        check_study(study)
         return study
 
     def varied(self, chosen: list[str], shared_base: str | None = None, **changes: Any) -> Self:
@@ -110,7 +107,7 @@ class Study:
 
     def cell_settings(self, model: str, combination: str) -> dict[str, Any]:
         """All that a cell depends on besides its input files, and nothing else."""
-        self._check_combination(combination)
+        check_combination(self, combination)
         sampler, foreign = self.config["sampler"], self.sources.foreign(combination.split("+"))
         return {
             "combination": combination,
@@ -172,90 +169,3 @@ class Study:
             "axes": self.axes,
             "datasets": {name: self.sources.description(name) for name in self.dataset_names},
         }
-
-    def _check(self) -> None:
-        config = self.config
-        for model in [*config["models"], *config["model_prior"]]:
-            internal_nodes(model)
-        if not sum(config["model_prior"].get(model, 1) for model in self.models):
-            raise WzgridError("model_prior gives every model zero weight.")
-        self._check_grid()
-        self._check_priors()
-        for combination in self.combinations:
-            self._check_combination(combination)
-        if (config["theory"], config["sampler"]) == ("camb", "importance"):
-            raise WzgridError(
-                "theory: camb needs sampler: polychord. The importance sampler takes the fast "
-                "theory, which every run checks against CAMB."
-            )
-        trained_here = f"results/{self.name}/emulator.h5"
-        if (
-            config["emulator"] not in ("auto", trained_here)
-            and not Path(config["emulator"]).exists()
-        ):
-            raise WzgridError(f"The emulator file {config['emulator']} does not exist.")
-
-    def _check_grid(self) -> None:
-        names = [*self.config["always"], *(name for axis in self.axes for name in axis)]
-        if not names:
-            raise WzgridError("The study has no data: `always` and `optional` are both empty.")
-        for name in names:
-            self.sources.entry(name)
-            if names.count(name) > 1:
-                raise WzgridError(
-                    f"The data set {name!r} is listed more than once in `always` and `optional`."
-                )
-        combinations = prod(len(axis) + 1 for axis in self.axes) - (not self.config["always"])
-        if (cells := len(self.models) * combinations) > MAX_CELLS:
-            raise WzgridError(f"The grid has {cells:,} cells: the limit is {MAX_CELLS:,}.")
-
-    def _check_priors(self) -> None:
-        priors, fixed = self.config["priors"], self.config["fixed"]
-        for name, (low, high) in priors.items():
-            if low >= high:
-                problem = "empty; to hold a value use `fixed`" if low == high else "reversed"
-                raise WzgridError(f"The range priors.{name} = [{low}, {high}] is {problem}.")
-        if (
-            priors["y_cal"][0] > 1 - 8 * CALIBRATION_SD
-            or priors["y_cal"][1] < 1 + 8 * CALIBRATION_SD
-        ):
-            raise WzgridError(
-                "priors.y_cal must hold [0.98, 1.02]: within it the prior is Gaussian."
-            )
-        known = {name: None for prior in self.priors for name in [*prior.ranges, *prior.fixed]}
-        for name, value in fixed.items():
-            if name not in known:
-                hint = suggestion(name, known)
-                raise WzgridError(f"fixed.{name} is no sampled parameter of this study. {hint}")
-            amplitude = name.startswith("w") and name not in ("w0", "wa")
-            low, high = priors["w"] if amplitude else priors.get(name, (0, 1))
-            if not low <= value <= high:
-                raise WzgridError(f"fixed.{name} = {value} is outside its prior [{low}, {high}].")
-        lowest = (fixed.get(name, priors[name][0]) for name in ("w0", "wa"))
-        if "CPL" in self.models and sum(lowest) >= 0:
-            raise WzgridError("The priors on w0 and wa leave no room for w0 + wa < 0.")
-
-    def _check_combination(self, combination: str) -> None:
-        names = combination.split("+")
-        self.sources.check_combination(names)
-        if len(combination) > 200:
-            raise WzgridError(f"{combination} is too long for a file name: use shorter names.")
-        for name, spec in self.sources.foreign(names).items():
-            if (self.config["theory"], self.config["sampler"]) != ("camb", "polychord"):
-                raise WzgridError(
-                    f"{name} is a cobaya likelihood, which the fast route cannot evaluate: "
-                    "it needs theory: camb and sampler: polychord."
-                )
-            ours = {n for prior in self.priors for n in [*prior.ranges, *prior.fixed, *_DERIVED]}
-            if taken := ours & spec.get("params", {}).keys():
-                raise WzgridError(
-                    f"datasets.{name}.params cannot set {min(taken)}: use `priors` or `fixed`."
-                )
-        for name in names:
-            spec = self.sources.spec(name)
-            available = (*BASE_PARAMETERS[self.base(combination)], *_DERIVED)
-            if spec["kind"] == "gaussian" and spec["parameter"] not in available:
-                raise WzgridError(
-                    f"{name} is a Gaussian on {spec['parameter']}, but {combination} has no CMB "
-                    f"data and so only {', '.join(_DERIVED)}."
-                )

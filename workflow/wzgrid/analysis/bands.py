@@ -44,16 +44,18 @@ def central_sigma(marginals: Marginals) -> Array:
 
 def band_columns(plane: Plane, marginals: Marginals) -> dict[str, Array]:
     centres = (plane.w_edges[1:] + plane.w_edges[:-1]) / 2
-    offset = marginals.w @ (centres + 1)
+    offset, held = marginals.moments[0], marginals.sd == 0
     w = quantiles(marginals.w, plane.w_edges, -1, marginals.point_mass)
+    w[:, held] = offset[held] - 1
     density = np.exp(quantiles(marginals.log_density, LOG_DENSITY_EDGES, 0, marginals.point_mass))
     density[:, 0] = 1
     at = int(np.abs(plane.coarse_edges + 1).argmin())
     sigma = iso_density_sigma(marginals)[:, at - 1 : at + 1].mean(axis=1)
+    sigma[held] = np.where(np.abs(offset[held]) < 1e-9, 0, np.nan)
     return {
         "z": plane.z,
         "mean": offset - 1,
-        "sd": np.sqrt(np.maximum(marginals.w @ (centres + 1) ** 2 - offset**2, 0)),
+        "sd": marginals.sd,
         **dict(zip(QUANTILES, w, strict=True)),
         "p_phantom": marginals.w @ (centres < -1),
         "sigma_lcdm": sigma * (marginals.point_mass == 0),

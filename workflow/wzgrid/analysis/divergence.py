@@ -13,7 +13,8 @@ from wzgrid.common import Array, Parameters
 from wzgrid.models import Prior, select
 from wzgrid.sampling.posterior import blocks
 
-_BINS_ACROSS = 40
+_BINS_ACROSS = (30, 100)
+"""Merged bins over the posterior's width: more, the more effective samples it has."""
 
 
 @dataclass(frozen=True)
@@ -28,16 +29,18 @@ class Divergence:
         self, plane: Plane, prior: Prior, points: Parameters, weights: Array
     ) -> tuple[float, float]:
         """The mean over z and its error, in which one sample counts at every z together."""
+        z_weights = plane.z_weights * np.isfinite(self.by_z)
+        z_weights /= z_weights.sum() or np.nan
         each = np.concatenate(
             [
-                plane.z_weights @ self.log_ratio.take(plane.w_bins(dark_energy.w(plane.z)))
+                z_weights @ self.log_ratio.take(plane.w_bins(dark_energy.w(plane.z)))
                 for block in blocks(len(weights))
                 for dark_energy in [prior.equation_of_state(select(points, block))]
             ]
         )
         noise = np.linalg.norm(weights * (each - weights @ each))
-        error = np.hypot(noise, plane.z_weights @ self.reference_error)
-        return float(plane.z_weights @ self.by_z), float(error)
+        error = np.hypot(noise, z_weights @ self.reference_error)
+        return float(z_weights @ np.nan_to_num(self.by_z)), float(error)
 
 
 def divergence(posterior: Marginals, reference: Array, reference_variance: Array) -> Divergence:
@@ -47,7 +50,8 @@ def divergence(posterior: Marginals, reference: Array, reference_variance: Array
     total = reference.sum(axis=1, keepdims=True)
     q_fine, q_variance_fine = reference / total, reference_variance / total**2
     entropy = -(p_fine * np.log(np.maximum(p_fine, 1e-300))).sum(axis=1)
-    widths = np.maximum(np.exp(entropy) / _BINS_ACROSS, 1).round().astype(int)
+    across = np.clip(variance_fine.sum(axis=1) ** -0.5 / 1.5, *_BINS_ACROSS)
+    widths = np.maximum(np.exp(entropy) / across, 1).round().astype(int)
     # Merged bins start where the reference does, so that none straddles its lower edge.
     start = (q_fine > 1e-12).argmax(axis=1)
     rows, size = p_fine.shape
@@ -76,8 +80,12 @@ def from_prior(posterior: Marginals, prior: Marginals) -> Divergence:
 
 
 def from_flat(posterior: Marginals, plane: Plane, limits: tuple[float, float]) -> Divergence:
+    """NaN, and left out of the mean over z, where the config holds w fixed."""
     flat = np.broadcast_to(plane.flat(limits), posterior.w.shape)
-    return divergence(posterior, flat, np.zeros_like(flat))
+    found = divergence(posterior, flat, np.zeros_like(flat))
+    held = posterior.sd == 0
+    found.by_z[held] = found.error_by_z[held] = np.nan
+    return found
 
 
 def with_point_mass(continuous: Array, posterior: float, prior: float) -> Array:

@@ -50,7 +50,7 @@ class Plane:
         return np.linspace(0, self.z[-1], 601)
 
     def w_bins(self, w: Array) -> Array:
-        return _bins((w - self.w_edges[0]) / W_STEP, len(self.w_edges) - 1)
+        return _bins((w - self.w_edges[0]) / W_STEP + 1e-6, len(self.w_edges) - 1)
 
     def flat(self, limits: tuple[float, float]) -> Array:
         """The probability in each bin of a uniform w."""
@@ -72,6 +72,8 @@ class Marginals:
     point_mass: float
     """LCDM's share, at exactly w = -1, which no histogram holds."""
     w: Array
+    moments: Array
+    """(2, z): the means of w + 1 and of its square."""
     w_variance: Array
     """The sum of squared weights in each bin of `w`."""
     smooth: Array
@@ -86,11 +88,14 @@ class Marginals:
         rows, size = len(plane.z), len(plane.w_edges) - 1
         w, variance = np.zeros((2, rows * size))
         density = np.zeros(rows * (len(LOG_DENSITY_EDGES) - 1))
+        moments = np.zeros((2, rows))
         crossing = np.zeros(len(plane.crossing_edges) - 1)
         for block in [] if prior.model == REFERENCE else blocks(len(weights), 4 * BLOCK):
             dark_energy = prior.equation_of_state(select(points, block))
             tiled = np.tile(weights[block], rows)
-            bins = plane.w_bins(dark_energy.w(plane.z)).ravel()
+            values = dark_energy.w(plane.z)
+            moments += [(values + 1) @ weights[block], (values + 1) ** 2 @ weights[block]]
+            bins = plane.w_bins(values).ravel()
             w += np.bincount(bins, tiled, len(w))
             variance += np.bincount(bins, tiled * tiled, len(w))
             density += np.bincount(
@@ -102,8 +107,19 @@ class Marginals:
         smooth = _smoothed(plane, prior, w, float(weights @ weights))
         is_point = float(prior.model == REFERENCE)
         return cls(
-            is_point, w, variance.reshape(w.shape), smooth, density.reshape(rows, -1), crossing
+            is_point,
+            w,
+            moments,
+            variance.reshape(w.shape),
+            smooth,
+            density.reshape(rows, -1),
+            crossing,
         )
+
+    @property
+    def sd(self) -> Array:
+        variance = self.moments[1] - self.moments[0] ** 2
+        return np.sqrt(variance * (variance > 1e-12))
 
     @classmethod
     def mix(cls, parts: list[Self], shares: Array) -> Self:

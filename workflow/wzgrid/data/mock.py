@@ -27,6 +27,8 @@ FIDUCIAL = {
 
 def _truth(name: str, settings: dict[str, Any]) -> Prior:
     base = dict(settings)
+    if sum(bool(base.keys() & form) for form in ({"w"}, {"w0", "wa"}, {"nodes"})) > 1:
+        raise WzgridError(f"datasets.{name}.truth takes one of: w; w0 and wa; nodes.")
     w = base.pop("w", -1.0)
     if "w0" in base or "wa" in base:
         return Prior("CPL", "cmb", {}, (20.0, 200.0), FIDUCIAL | {"w0": -1.0, "wa": 0.0} | base)

@@ -67,7 +67,9 @@ def _is_prose(cells: list[str]) -> bool:
     """A title or a header, as opposed to a row of data with a mistake in it."""
     numbers = [cell for cell in cells if _number(cell) is not None]
     decimals = [cell for cell in numbers if not cell.isdigit()]
-    return not numbers or (_number(cells[0]) is None and len(decimals) < 2)
+    return not numbers or (
+        _number(cells[0]) is None and len(decimals) < 2 and 2 * len(numbers) <= len(cells)
+    )
 
 
 def _plain(name: str) -> str:
@@ -122,7 +124,9 @@ def read_table(
     columns = _header(path, above, width, names)
     if not columns.keys() >= set(list(names)[:required]):
         in_order = all(list(names).index(name) == at for name, at in columns.items())
-        if not (positional and in_order and required <= width <= len(names)):
+        # Two names that mean nothing to us may stand for either column.
+        unclear = 0 < len(columns) < width - 1
+        if unclear or not (positional and in_order and required <= width <= len(names)):
             wanted = ", ".join(list(names)[:required])
             _fail(path, first, f"{width} columns, and no header of that width that names {wanted}")
         columns = dict(zip(names, range(width), strict=False))
@@ -212,7 +216,10 @@ def read_covariance(path: StrPath, size: int, keep: Array | None = None) -> Arra
     The file is square, or flattened after its size, or a NumPy .npy file.
     """
     if Path(path).suffix == ".npy":
-        values = np.load(path, mmap_mode="r").astype(float).ravel()
+        try:
+            values = np.load(path, mmap_mode="r").astype(float).ravel()
+        except (ValueError, EOFError) as error:
+            raise WzgridError(f"{path} is not a whole NumPy array of numbers.") from error
     else:
         values = _read_numbers(path, max(MAX_TABLE_BYTES, _MAX_BYTES_PER_NUMBER * size**2))
     for index in np.flatnonzero(~np.isfinite(values))[:1]:

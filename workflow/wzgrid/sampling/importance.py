@@ -123,8 +123,8 @@ def integrate(
             if calls > max_calls:
                 raise WzgridError(
                     f"Not converged after {calls:,} likelihood calls: the effective sample size "
-                    f"is {run.size:.0f} of {wanted_size:.0f}. Raise importance.max_calls, or use "
-                    "sampler: polychord."
+                    f"is {run.size:.0f} of the {goal:.0f} that it needs. Raise "
+                    "importance.max_calls, or use sampler: polychord."
                 )
             size = run.next_batch(goal)
             run.add(draw(proposal, size, rng), rng)

@@ -70,7 +70,7 @@ def analyse_mocks(
     rng = random_stream(seed, "truths", combination)
     truths = lcdm.points(rng.choice(len(lcdm.weights), settings["mocks"], p=lcdm.weights))
     null = Posterior(lcdm.prior, datasets, fast)
-    middle = {name: np.array([lcdm.weights @ values]) for name, values in lcdm.points().items()}
+    middle = {name: np.array([value]) for name, value in lcdm.best_fit.items()}
     posterior = Posterior(observed.prior, datasets, fast).with_data(noise_free(null, middle))
     rng = random_stream(seed, "bank", observed.model, combination)
     bank = Bank(posterior, rng)

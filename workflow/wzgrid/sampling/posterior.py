@@ -15,6 +15,9 @@ from wzgrid.theory.prediction import Prediction
 BLOCK = 1024
 """Points evaluated at once: enough to hide Python, few enough to stay in the cache."""
 _REACHES = np.geomspace(0.03, 4, 6)[:, None, None]
+_MIMIC_Z = np.array([0.0, 0.25, 0.5, 0.9, 1.4, 2.3, 1090.0])
+_MIMIC_WEIGHTS = np.array([[0, 0.03, 0.1, 0.27, 0.2, 0.4], [0.25, 0.35, 0.25, 0.15, 0, 0]])
+"""Roughly where BAO, and where supernovae, measure H(z), among all but the last redshift."""
 _LOGARITHMIC = ("H0", "rdrag")
 """BAO fix their product, which is a straight line in the logarithms."""
 
@@ -65,6 +68,29 @@ class Posterior:
             dict(zip(self.prior.names, values, strict=True)), len(log_prior)
         )
         return points, log_prior + self.prior.log_shape(points)
+
+    def trends(self, unit: Array) -> Array:
+        """The matter fraction and overall rate with which each w(z) best mimics LCDM's H(z).
+
+        Dark energy with w near zero can stand in for matter. The ridge that this makes holds a
+        few percent of a posterior without the CMB, at an Omega_m far from all the rest. The first
+        trend is roughly Omega_DE at recombination, which moves the sound horizon.
+        """
+        loose, names = self.loose, np.array(self.prior.names)[self.loose]
+        values = dict(zip(names, self._low[loose] + self._span[loose] * unit[loose], strict=True))
+        dark_energy = self.prior.equation_of_state(self.prior.complete(values, unit.shape[1]))
+        dilution = 3 * np.log1p(_MIMIC_Z)[:, None]
+        shapes = np.exp(np.clip(dark_energy.log_density(_MIMIC_Z) - dilution, -30, 5))
+        shape, early = shapes[:-1], shapes[-1]
+        wanted, trends = 0.3 + 0.7 * np.exp(-dilution[:-1]), [early / (early + 0.4)]
+        for weights in _MIMIC_WEIGHTS:
+            mean = weights @ shape
+            spread = (shape - mean) * weights[:, None]
+            amount = wanted[:, 0] @ spread / (np.einsum("zn,zn->n", spread, shape) + 1e-5)
+            amount = np.clip(amount, 0.05, 1.1 * (weights @ wanted) / mean)
+            total = weights @ wanted + amount * (1 - mean)
+            trends += [amount / np.maximum(total, 0.05), np.log(np.maximum(total, 0.05))]
+        return np.array(trends)
 
     def responses(self, unit: Array) -> Array:
         """Each free amplitude's weight in averages of w(z) that reach ever further back."""

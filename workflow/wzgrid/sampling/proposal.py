@@ -11,7 +11,8 @@ from wzgrid.sampling.mixture import Mixture
 from wzgrid.sampling.transport import Target, Transport
 from wzgrid.sampling.weights import effective_size, thinned, typical_weight
 
-_WIDE_SHARE, _SPREAD_SHARE, _DEFENSIVE_SHARE, _PRIOR_SHARE = 0.15, 0.2, 0.08, 0.005
+_WIDE_SHARE, _SPREAD_SHARE, _DEFENSIVE_SHARE = 0.15, 0.15, 0.15
+_PRIOR_SHARES = (0.005, 0.3)
 _MOST_COMPONENTS = 16
 
 
@@ -27,7 +28,7 @@ class Proposal:
     mixture: Mixture
     transport: Transport
     moments: Mixture
-    """One Gaussian fitted under a transport that has learned nothing."""
+    """One Gaussian fitted under the transport without its measurements."""
 
     @classmethod
     def prior(cls, target: Target) -> Self:
@@ -47,36 +48,40 @@ class Proposal:
         )
 
     @cached_property
-    def _defensive(self) -> Mixture:
-        """The prior in the loose coordinates, and a little of the whole prior.
+    def _parts(self) -> list[tuple[float, Mixture, Transport]]:
+        """The fitted mixture, the prior in the loose coordinates, and the whole prior.
 
-        The prior's tails are lighter than a Gaussian's, so the second alone bounds the weights.
-        The first makes that bound useful where the fitted mixture has missed a corner.
+        The prior's tails are lighter than a Gaussian's, so the last alone bounds the weights.
+        The second makes that bound useful where the fitted mixture has missed a corner.
         """
-        loose, total = self.target.loose, _DEFENSIVE_SHARE + _PRIOR_SHARE
-        return Mixture.blend(
-            (_DEFENSIVE_SHARE / total, _loosened(self.moments, loose, np.ones(len(loose)))),
-            (_PRIOR_SHARE / total, self.prior(self.target).mixture),
-        )
+        loose, prior = self.target.loose, self.prior(self.target)
+        near, far = (_loosened(self.moments.widened(f), loose, 1.0 * loose) for f in (1, 4))
+        defensive = Mixture.blend((0.6, near), (0.4, far))
+        # Draws from the whole prior land in the posterior only if it fills a fair part of it.
+        volume = np.sqrt(np.linalg.det(self.moments.covariances[0][np.ix_(~loose, ~loose)]))
+        share = float(np.clip(5 * volume, *_PRIOR_SHARES))
+        return [
+            (1 - _DEFENSIVE_SHARE - share, self._fitted, self.transport),
+            (_DEFENSIVE_SHARE, defensive, self.transport.without_measurements()),
+            (share, prior.mixture, prior.transport),
+        ]
 
     def draw(self, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Points, and ln of the proposal's density at them."""
-        share = _DEFENSIVE_SHARE + _PRIOR_SHARE
-        parts = [(self._fitted, self.transport), (self._defensive, Transport(self.target))]
-        guards = rng.binomial(size, share)
-        units, densities = [], []
-        for count, (mixture, transport), (other, other_transport) in zip(
-            (size - guards, guards), parts, parts[::-1], strict=True
-        ):
-            x = mixture.draw(count, rng)
-            unit, stretch = transport.forward(x)
-            other_x, other_stretch = other_transport.inverse(unit)
-            units.append(unit)
-            densities.append(
-                [mixture.log_density(x) - stretch, other.log_density(other_x) - other_stretch]
-            )
-        fitted, defensive = np.hstack([densities[0], densities[1][::-1]])
-        return np.hstack(units), np.logaddexp(np.log1p(-share) + fitted, np.log(share) + defensive)
+        counts = rng.multinomial(size, [share for share, _, _ in self._parts])
+        source = np.repeat(np.arange(len(counts)), counts)
+        unit, logs = np.empty((len(self.target.loose), size)), np.empty((len(counts), size))
+        for k, (_, mixture, transport) in enumerate(self._parts):
+            x, own = mixture.draw(counts[k], rng), slice(counts[:k].sum(), counts[: k + 1].sum())
+            unit[:, own], stretch = transport.forward(x)
+            logs[k, own] = mixture.log_density(x) - stretch
+        for k, (share, mixture, transport) in enumerate(self._parts):
+            others = np.flatnonzero(source != k)
+            x, stretch = transport.inverse(unit.take(others, axis=1))
+            logs[k, others] = mixture.log_density(x) - stretch
+            logs[k] += np.log(share)
+        peak = logs.max(axis=0)
+        return unit, peak + np.log(np.exp(np.maximum(logs - peak, -50)).sum(axis=0))
 
     def refitted(self, unit: Array, weights: Array, rng: np.random.Generator) -> Self:
         # A few huge weights would each claim a component.
@@ -89,5 +94,7 @@ class Proposal:
         size = min(affordable, 2 * len(self.mixture.shares), 4 + 2 * loose.sum(), _MOST_COMPONENTS)
         axes = np.flatnonzero(loose) if loose.any() else np.arange(len(x))
         mixture = self.mixture.moved_to(x, weights).divided(size, axes, rng)
-        moments = self.moments.refitted(Transport(self.target).inverse(unit)[0], weights, steps=1)
+        moments = self.moments.refitted(
+            transport.without_measurements().inverse(unit)[0], weights, steps=1
+        )
         return type(self)(self.target, mixture.refitted(x, weights, steps=4), transport, moments)

@@ -8,6 +8,7 @@ import numpy as np
 from wzgrid import __version__
 from wzgrid.common import Array, Parameters, WzgridError, random_stream, sha256
 from wzgrid.data.dataset import DataSet
+from wzgrid.data.terms import Gaussian
 from wzgrid.models import CALIBRATION_SD, Prior, concatenate, select
 from wzgrid.records import write_record
 from wzgrid.sampling.best_fit import maximise
@@ -43,7 +44,9 @@ def importance_cell(settings: dict[str, Any], datasets: list[DataSet], emulator:
         outside = outside_share(posterior, samples, estimate.weights, rng)
     except WzgridError as error:
         raise WzgridError(f"{prior.model} on {settings['combination']}: {error}") from error
+    best_fit = _best_fit(posterior, estimate.x, samples, rng)
     diagnostics = {
+        "misfit_sigma": misfit_sigma(best_fit["chi2"], posterior.datasets),
         "ess": effective_size(estimate.weights),
         "pareto_k": estimate.pareto_k,
         "evaluations": estimate.evaluations,
@@ -56,7 +59,7 @@ def importance_cell(settings: dict[str, Any], datasets: list[DataSet], emulator:
         float(np.hypot(estimate.ln_z_err, volume_err)),
         {name: values.astype(np.float32) for name, values in samples.items()},
         estimate.weights,
-        _best_fit(posterior, estimate.x, samples, rng),
+        best_fit,
         diagnostics,
         settings,
         {"wzgrid": __version__, "numpy": np.__version__, "camb": emulator.provenance["camb"]},
@@ -117,6 +120,15 @@ def _best_fit(
         top = np.argsort(chi_squared(samples))[:_COVERAGE_DRAWS]
         best = select(samples, top[posterior.theory.covers(select(samples, top))][:1])
     return {name: float(value[0]) for name, value in (best | {"chi2": chi_squared(best)}).items()}
+
+
+def misfit_sigma(chi2: float, datasets: list[DataSet]) -> float:
+    """How far chi^2 lies above its mean, over the directions that a model can move at all."""
+    terms = [term for data in datasets for term in data.terms]
+    count = sum(len(t.data) if isinstance(t, Gaussian) else t.table.ndim for t in terms)
+    excess = max(chi2 + 2 * sum(t.constant for t in terms if isinstance(t, Gaussian)), 0)
+    # Fisher's approximation to the chi-squared law.
+    return float(np.sqrt(2 * excess) - np.sqrt(2 * count - 1))
 
 
 def chi_squared(columns: Parameters) -> Array:

@@ -1,7 +1,7 @@
 """A map onto the unit cube under which a nodal posterior is nearly Gaussian.
 
-Coordinates that data hold tightly map linearly, which keeps their posterior Gaussian. Loose ones
-are squashed, so that a Gaussian does not spill over their edges.
+Loose coordinates are squashed, so that a Gaussian does not spill over their edges. Those that
+data hold tightly map linearly, about a mean that follows the loose ones.
 
 Node amplitudes need more. Data fix a few smooth averages of w(z), and which amplitudes those
 weigh depends on where the nodes lie: the posterior is a thin sheet that turns as they move, and
@@ -10,7 +10,7 @@ amplitude in turn is placed by what they say of it, given the amplitudes before 
 for those still to come. The map is exact whatever it learns: a poor fit only costs efficiency.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
 
 import numpy as np
@@ -23,7 +23,7 @@ _LINEAR, _CUBIC = 0.7978845608, 0.0356774081
 _NEARLY_ONE = 1 - 1e-14
 _CAUTION, _LOOSEST = np.array([1.3, 2.5, 4.0]), 0.7
 """Factors on the variances of the tightest averages: trusting them in full leaves holes."""
-_BLOCK = 4096
+_BLOCK, _RIDGE = 4096, 1e-3
 
 
 class Target(Protocol):
@@ -36,6 +36,9 @@ class Target(Protocol):
 
     def evaluate(self, unit: Array) -> tuple[Array, Array]:
         """ln prior density and ln L at the columns of `unit`, which may lie off the cube."""
+
+    def trends(self, unit: Array) -> Array:
+        """Functions of the loose coordinates alone, which the tight ones may follow."""
 
     def responses(self, unit: Array) -> Array:
         """(averages, amplitudes, N): how much each amplitude counts in each average."""
@@ -67,59 +70,79 @@ class Transport:
     """Rows that combine the averages into independent measurements of unit error."""
     measured: Array = field(default_factory=lambda: np.empty(0))
     pull: Array = field(default_factory=lambda: np.empty((0, 0)))
-    """How the mean of the tight coordinates moves with the averages."""
+    """How the mean of the tight coordinates moves with the trends."""
 
     @classmethod
     def fit(cls, target: Target, unit: Array, weights: Array) -> Self:
-        """Find the averages that these points, whose weights sum to one, hold most tightly."""
-        if not len(target.amplitudes):
-            return cls(target)
-        responses = target.responses(unit)
-        scaled = (responses * np.sqrt(_UNIFORM_VARIANCE * weights)).reshape(len(responses), -1)
-        prior_variance, axes = np.linalg.eigh(scaled @ scaled.T)
-        usable = prior_variance > 1e-6 * prior_variance[-1]
-        whitening = (axes[:, usable] / np.sqrt(prior_variance[usable])).T
-        white = whitening @ np.einsum("kmn,mn->kn", responses, unit[target.amplitudes] - 0.5)
-        mean = white @ weights
-        weighted = (white - mean[:, None]) * weights
-        covariance = weighted @ white.T + 1e-10 * np.eye(len(white))
-        pull = np.linalg.solve(covariance, weighted @ unit[~target.loose].T).T @ whitening
-        shrinkage, directions = np.linalg.eigh(covariance)
-        shrinkage = shrinkage[: len(_CAUTION)] * _CAUTION[: len(shrinkage)]
-        tight = np.flatnonzero(shrinkage < _LOOSEST)
-        rows = directions[:, tight].T * np.sqrt(1 / shrinkage[tight] - 1)[:, None]
-        return cls(target, rows @ whitening, rows @ mean / (1 - shrinkage[tight]), pull)
+        """Learn from points whose weights sum to one."""
+        transport = cls(target)
+        if target.loose.any() and not target.loose.all():
+            trends = target.trends(unit)
+            weighted = (trends - (trends @ weights)[:, None]) * weights
+            covariance = weighted @ trends.T
+            covariance += np.diag(_RIDGE * np.diag(covariance) + 1e-12)
+            pull = np.linalg.solve(covariance, weighted @ unit[~target.loose].T).T
+            transport = replace(transport, pull=pull)
+        if len(target.amplitudes):
+            rows, measured = _tightest_averages(target, unit, weights)
+            transport = replace(transport, measurements=rows, measured=measured)
+        return transport
+
+    def without_measurements(self) -> Self:
+        """The map that leaves every loose coordinate to its prior."""
+        return type(self)(self.target, pull=self.pull)
 
     def forward(self, x: Array) -> tuple[Array, Array]:
         """Points in the cube, and ln of the factor by which the map stretches volume there."""
         loose = self.target.loose
         unit = 0.5 + _SLOPE * x
         unit[loose], log_slope = _squash(x[loose])
-        return unit, self._place(unit, inverse=False) + self._plain_stretch(log_slope)
+        stretch = self._place(unit, inverse=False) + self._plain_stretch(log_slope)
+        unit[~loose] += self._shift(unit)
+        return unit, stretch
 
     def inverse(self, unit: Array) -> tuple[Array, Array]:
         """Undo `forward`, and give the same stretch."""
         loose, plain = self.target.loose, unit.copy()
+        plain[~loose] -= self._shift(unit)
         stretch = self._place(plain, inverse=True)
         x = (plain - 0.5) / _SLOPE
         x[loose] = _unsquash(plain[loose])
         return x, stretch + self._plain_stretch(_squash(x[loose])[1])
 
+    def _shift(self, unit: Array) -> Array | float:
+        return self.pull @ self.target.trends(unit) if self.pull.size and unit.size else 0.0
+
     def _plain_stretch(self, log_slope: Array) -> Array:
         return log_slope.sum(axis=0) + np.log(_SLOPE) * (~self.target.loose).sum()
 
     def _place(self, unit: Array, inverse: bool) -> Array:
-        """Move the amplitudes and the tight coordinates, in place."""
+        """Move the amplitudes, in place."""
         stretch, amplitudes = np.zeros(unit.shape[1]), self.target.amplitudes
-        for start in range(0, unit.shape[1] if self.pull.shape[1] else 0, _BLOCK):
+        for start in range(0, unit.shape[1] if len(self.measured) else 0, _BLOCK):
             block = unit[:, start : start + _BLOCK]
-            responses, given = self.target.responses(block), block[amplitudes]
-            rows = np.tensordot(self.measurements, responses, 1).swapaxes(0, 1)
-            moved, stretch[start : start + _BLOCK] = _in_turn(given, rows, self.measured, inverse)
-            averages = np.einsum("kmn,mn->kn", responses, (given if inverse else moved) - 0.5)
-            block[amplitudes] = moved
-            block[~self.target.loose] += (-1 if inverse else 1) * self.pull @ averages
+            rows = np.tensordot(self.measurements, self.target.responses(block), 1).swapaxes(0, 1)
+            block[amplitudes], stretch[start : start + _BLOCK] = _in_turn(
+                block[amplitudes], rows, self.measured, inverse
+            )
         return stretch
+
+
+def _tightest_averages(target: Target, unit: Array, weights: Array) -> tuple[Array, Array]:
+    """The measurements, and their values, that would shrink the prior to these points."""
+    responses = target.responses(unit)
+    scaled = (responses * np.sqrt(_UNIFORM_VARIANCE * weights)).reshape(len(responses), -1)
+    prior_variance, axes = np.linalg.eigh(scaled @ scaled.T)
+    usable = prior_variance > 1e-6 * prior_variance[-1]
+    whitening = (axes[:, usable] / np.sqrt(prior_variance[usable])).T
+    white = whitening @ np.einsum("kmn,mn->kn", responses, unit[target.amplitudes] - 0.5)
+    mean = white @ weights
+    covariance = ((white - mean[:, None]) * weights) @ white.T + 1e-10 * np.eye(len(white))
+    shrinkage, directions = np.linalg.eigh(covariance)
+    shrinkage = shrinkage[: len(_CAUTION)] * _CAUTION[: len(shrinkage)]
+    tight = np.flatnonzero(shrinkage < _LOOSEST)
+    rows = directions[:, tight].T * np.sqrt(1 / shrinkage[tight] - 1)[:, None]
+    return rows @ whitening, rows @ mean / (1 - shrinkage[tight])
 
 
 def _in_turn(given: Array, rows: Array, measured: Array, inverse: bool) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import camb
 import numpy as np
-from cobaya.theories.camb import CAMB
+from cobaya.theories.camb.camb import CAMB, CambTransfers
 from scipy.optimize import brentq
 
 from wzgrid.common import Array
@@ -58,6 +58,17 @@ def solve_hubble(params: Any, theta: float, hubble_range: tuple[float, float]) -
     return True
 
 
+class _ExpansionAlone(CambTransfers):
+    """Without the CMB, w may be anything at early times, where recombination then fails."""
+
+    def calculate(self, state: Any, want_derived: bool = True, **values: float) -> bool | None:
+        if self.needs_perts:
+            return super().calculate(state, want_derived, **values)
+        if params := self.cobaya_camb.set(values, state):
+            state["results"] = (params, camb.get_background(params, no_thermo=True))
+        return bool(params)
+
+
 class NodalCAMB(CAMB):
     """cobaya's CAMB, with w(z) from a wzgrid model and H0 solved after it is set."""
 
@@ -73,6 +84,15 @@ class NodalCAMB(CAMB):
         # cobaya hands what `requires` names to the slow, transfer-function half of CAMB.
         self.requires = self._own = own + self._prior.dark_energy_names
         super().initialize()
+
+    def get_helper_theories(self) -> dict[str, Any]:
+        helpers = super().get_helper_theories()
+        if self._prior.base == "late":
+            ((name, usual),) = helpers.items()
+            options = {"stop_at_error": self.stop_at_error}
+            helpers[name] = self._camb_transfers = _ExpansionAlone(self, name, options)
+            self._camb_transfers.requires = usual.requires
+        return helpers
 
     def set(self, params_values_dict: dict[str, float], state: Any) -> Any:
         standard = dict(params_values_dict)

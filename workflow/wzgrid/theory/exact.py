@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from camb.baseconfig import CAMBError
 from cobaya.log import LoggedError
 from cobaya.model import get_model
 
@@ -101,8 +102,10 @@ class ExactTheory:
     def _predict_one(self, point: dict[str, float]) -> Prediction:
         try:
             value = self._model.loglike({n: point[n] for n in self._sampled}, return_derived=False)
-        except LoggedError as error:
-            raise WzgridError(f"CAMB failed at {point}: {error}") from error
+        except (LoggedError, CAMBError) as error:
+            raise WzgridError(
+                f"CAMB failed at {point}: {error}. Is `priors.w` too wide?"
+            ) from error
         if not np.isfinite(value):
             raise WzgridError(f"CAMB finds no H0 inside the prior at {point}.")
         return read_prediction(self._model.provider, self._needs, point)

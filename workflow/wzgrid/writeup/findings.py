@@ -17,6 +17,7 @@ from wzgrid.writeup.document import Block, Grid, Heading
 Tables = dict[str, pd.DataFrame]
 _RESOLVED = 0.4999
 """The samples resolve no tail thinner than this leaves."""
+_NO_FIT = 5
 
 
 def rows_of(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
@@ -64,8 +65,9 @@ def _shape(tables: Tables, combination: str) -> list[str]:
         "for the search."
     ]
     average = rows_of(bands, model=AVERAGE_WITHOUT_LCDM)
-    if len(average):
-        tight, phantom = extreme(average, "sd", -1), extreme(average, "p_phantom")
+    if (average["sd"] > 1e-6).any():
+        tight = extreme(average[average["sd"] > 1e-6], "sd", -1)
+        phantom = extreme(average, "p_phantom")
         cross = rows_of(tables["crossing"], model=AVERAGE_WITHOUT_LCDM, combination=combination)
         cross = cross.iloc[0]
         where = f", first at z = {cross.z_q50:.2f} (68%: {cross.z_q16:.2f} to {cross.z_q84:.2f})"
@@ -84,6 +86,11 @@ def combination_findings(
 ) -> Iterator[Block]:
     yield Heading(combination_label(settings["outline"], combination))
     rows = rows_of(tables["evidences"], combination=combination)
+    if (misfit := rows.get("misfit_sigma", pd.Series()).min()) > _NO_FIT:
+        yield (
+            f"No model fits these data: the best misses them by {misfit:.0f}σ. Check their units, "
+            "and run snakemake tension, before you read anything into the numbers below."
+        )
     if len(rows) == 1:
         only = rows.iloc[0]
         yield f"ΛCDM, the only model, has ln Z = {with_error(only.ln_z, only.ln_z_err)}."

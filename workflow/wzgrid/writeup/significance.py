@@ -13,6 +13,9 @@ def tension(tables: Tables, outline: dict[str, Any]) -> list[str]:
     lines = []
     for pair, rows in tables["tension"].groupby(["first", "second"], sort=False):
         first, second = (combination_label(outline, side) for side in pair)
+        if (rows := rows.dropna(subset="sigma")).empty:
+            lines.append(f"{first} and {second} constrain nothing in common.")
+            continue
         own, least = rows.iloc[0], extreme(rows, "sigma", -1)
         line = (
             f"Between {first} and {second}: {own.sigma:.1f}σ in {model_label(own.model)} "
