@@ -210,7 +210,9 @@ def test_a_killed_run_resumes_on_other_ranks_and_other_settings_start_afresh(tmp
     with started(tmp_path, NESTED, CELL) as process:
         wait_until(lambda: list(state.glob("*/run_dead.txt")), process)
     with started(tmp_path, NESTED, CELL, "--resources", "tasks=3") as process:
-        early = wait_until(lambda: len(dead_points(state)) > 450 and dead_points(state), process)
+        early = wait_until(lambda: len(dead_points(state)) > 400 and dead_points(state), process)
+        # PolyChord lists dead points before it renames their checkpoint: wait for the next list.
+        wait_until(lambda: len(dead_points(state)) > len(early) + 60, process)
     assert "Resuming" in (tmp_path / "results/s/logs/sample/1CDM/bao_dr11_summary.log").read_text()
     assert not (tmp_path / CELL).exists()
     (folder,) = state.glob("*-1")

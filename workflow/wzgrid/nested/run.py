@@ -29,7 +29,7 @@ from wzgrid.nested.support import first_value, supported_share
 from wzgrid.records import write_record
 from wzgrid.sampling.cell import Cell
 from wzgrid.sampling.posterior import Posterior, prior_volume
-from wzgrid.sampling.run import chi_squared, fixed_evidence, outside_share
+from wzgrid.sampling.run import chi_squared, fixed_evidence, misfit_sigma, outside_share
 from wzgrid.sampling.weights import effective_size
 from wzgrid.theory.emulator import Emulator
 
@@ -162,7 +162,10 @@ class _Run:
             fast = Posterior(self.prior, self.datasets, emulator)
             checksums["emulator"] = sha256(self.emulator)
             versions["camb"] = emulator.provenance["camb"]
+        best_fit, foreign = self._best_fit(dead, fast), self.settings.get("cobaya")
         diagnostics = {
+            # A cobaya likelihood does not say how many data it has.
+            "misfit_sigma": np.nan if foreign else misfit_sigma(best_fit["chi2"], self.datasets),
             "ess": effective_size(dead.weights),
             "pareto_k": np.nan,
             "evaluations": dead.evaluations,
@@ -177,7 +180,7 @@ class _Run:
             float(np.hypot(dead.ln_z_err, share_err)),
             {name: values.astype(np.float32) for name, values in samples.items()},
             dead.weights,
-            self._best_fit(dead, fast),
+            best_fit,
             diagnostics,
             self.settings,
             {"wzgrid": __version__, "polychord": self.version} | versions,
