@@ -128,12 +128,16 @@ def large(clock: Clock) -> None:
         f"h{i}": {"kind": "gaussian", "parameter": "H0", "mean": 65 + i, "sd": 6} for i in range(9)
     }
     names = list(priors)
+    _large_inputs(clock, late)
     for study, extra in (("usual", []), ("tenfold", [names[:4], names[4]])):
         optional = [*names[5:], *extra]
         config = late | {"study": study, "always": ["desi_dr2", "union3"], "optional": optional}
         config["datasets"] = priors
         cells = 6 * len(Study.from_config(config).combinations)
         clock.snakemake(f"{cells} cells without the CMB", config)
+
+
+def _large_inputs(clock: Clock, late: dict) -> None:
     for mocks in (1000, 10_000):
         config = late | {"study": f"m{mocks}", "models": ["1CDM"], "calibration": {"mocks": mocks}}
         clock.snakemake(f"{mocks:,} mocks of DESI, two models", config, "calibration")

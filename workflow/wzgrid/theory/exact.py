@@ -11,6 +11,7 @@ from cobaya.model import get_model
 
 from wzgrid.common import Parameters, WzgridError
 from wzgrid.models import Prior
+from wzgrid.progress import counted
 from wzgrid.theory.camb_setup import SPECTRUM
 from wzgrid.theory.prediction import MULTIPOLES, SPECTRA, Needs, Prediction
 
@@ -82,13 +83,19 @@ class ExactTheory:
             "likelihood": {"asker": {"external": lambda _self=None: 0.0, "requires": wanted}},
             "debug": logging.ERROR,
         }
+        # cobaya reconfigures logging for the whole process, which would silence the job's log.
+        level, handlers = logging.root.level, logging.root.handlers[:]
         self._model = get_model(info)
+        logging.root.setLevel(level)
+        logging.root.handlers[:] = handlers
         self._sampled = list(self._model.parameterization.sampled_params())
 
     def predict(self, points: Parameters) -> Prediction:
         """Every point must lie inside the prior: there a CAMB failure is an error."""
         rows = zip(*(values.tolist() for values in points.values()), strict=True)
-        parts = [self._predict_one(dict(zip(points, row, strict=True))) for row in rows]
+        size = len(next(iter(points.values())))
+        work = (self._predict_one(dict(zip(points, row, strict=True))) for row in rows)
+        parts = list(counted(work, "CAMB", size))
         parameters = {
             name: np.concatenate([part.parameters[name] for part in parts])
             for name in parts[0].parameters
