@@ -121,30 +121,31 @@ def nodes(clock: Clock) -> None:
     report("20CDM ln Z", f"scatters by {ln_z.std(ddof=1):.3f}, error {errors.mean():.3f}", "0.1")
 
 
-def large(clock: Clock) -> None:
-    """Each job at its usual size and at ten times that."""
-    late = {"always": ["desi_dr2"], "optional": []}
-    priors = {
+def cells(clock: Clock) -> None:
+    """Without the CMB, so that the cost is that of the grid and not of the CAMB checks."""
+    rulers = {
         f"h{i}": {"kind": "gaussian", "parameter": "H0", "mean": 65 + i, "sd": 6} for i in range(9)
     }
-    names = list(priors)
-    _large_inputs(clock, late)
+    names = list(rulers)
     for study, extra in (("usual", []), ("tenfold", [names[:4], names[4]])):
-        optional = [*names[5:], *extra]
-        config = late | {"study": study, "always": ["desi_dr2", "union3"], "optional": optional}
-        config["datasets"] = priors
-        cells = 6 * len(Study.from_config(config).combinations)
-        clock.snakemake(f"{cells} cells without the CMB", config)
+        config = {"study": study, "always": ["desi_dr2", "union3"], "datasets": rulers}
+        config["optional"] = [*names[5:], *extra]
+        clock.snakemake(f"{6 * len(Study.from_config(config).combinations)} cells", config)
 
 
-def _large_inputs(clock: Clock, late: dict) -> None:
-    for mocks in (1000, 10_000):
-        config = late | {"study": f"m{mocks}", "models": ["1CDM"], "calibration": {"mocks": mocks}}
-        clock.snakemake(f"{mocks:,} mocks of DESI, two models", config, "calibration")
+def mocks(clock: Clock) -> None:
+    for size in (1000, 10_000):
+        config = {"study": f"m{size}", "models": ["1CDM"], "always": ["desi_dr2"], "optional": []}
+        config["calibration"] = {"mocks": size}
+        clock.snakemake(f"{size:,} mocks of DESI, two models", config, "calibration")
+
+
+def supernovae(clock: Clock) -> None:
+    files = {"table": str(clock.folder / "sn.txt"), "covariance": str(clock.folder / "sn.npy")}
     for size in (1800, 18_000):
         _write_supernovae(clock.folder, size)
-        own = {"sn": {"kind": "supernovae", "table": "sn.txt", "covariance": "sn.npy"}}
-        config = {"study": f"s{size}", "always": ["sn"], "optional": [], "datasets": own}
+        config = {"study": f"s{size}", "always": ["sn"], "optional": []}
+        config["datasets"] = {"sn": {"kind": "supernovae"} | files}
         clock.snakemake(f"Reading {size:,} supernovae", config, f"results/s{size}/data/sn.h5")
         cost = clock.spectra(_cell_job(clock, config, "2CDM", "sn")[0])
         report(f"A 2CDM cell on {size:,} supernovae", f"{cost:.1f} spectra")
@@ -160,7 +161,10 @@ def _write_supernovae(folder: Path, size: int) -> None:
         covariance[row] = 1e-4 * z[row] * z + 0.15**2 * (np.arange(size) == row)
 
 
-PARTS = {part.__name__: part for part in (paper, point, peers, desi, nodes, calibration, large)}
+PARTS = {
+    part.__name__: part
+    for part in (paper, point, peers, desi, nodes, calibration, cells, mocks, supernovae)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
