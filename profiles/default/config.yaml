@@ -2,5 +2,6 @@
 rerun-incomplete: true
 # Snakemake's own lock outlives a kill. workflow/rules/launch.smk takes one that does not.
 nolock: true
-# The default solves an integer program over all waiting cells each time that one finishes.
+# Otherwise Snakemake weighs every waiting cell each time that one finishes.
 scheduler: greedy
+scheduler-subsample: 100
