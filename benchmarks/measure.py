@@ -12,7 +12,7 @@ from typing import Any
 
 import camb
 import yaml
-from wzgrid.common import ROOT
+from wzgrid.core.paths import ROOT
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:

@@ -17,12 +17,13 @@ import numpy as np
 import wzgrid
 from measure import Clock, cpu_seconds, report, shipped
 from wzgrid.api import load_study
-from wzgrid.common import SHIPPED_EMULATOR, Array
+from wzgrid.core.arrays import Array
+from wzgrid.core.paths import SHIPPED_EMULATOR
 from wzgrid.data.dataset import DataSet
-from wzgrid.sampling.cell import Cell
-from wzgrid.sampling.importance import adapt
-from wzgrid.sampling.posterior import Posterior
-from wzgrid.study import Study
+from wzgrid.inference.cell import Cell
+from wzgrid.inference.importance.sampler import adapt
+from wzgrid.inference.posterior import Posterior
+from wzgrid.study.grid import Study
 from wzgrid.theory.emulator import Emulator
 
 PAPER, DESI = shipped("config"), shipped("desi")

@@ -10,10 +10,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from wzgrid.common import ROOT, SHIPPED_EMULATOR
+from wzgrid.core.paths import ROOT, SHIPPED_EMULATOR
 from wzgrid.data.download import Store, registry
-from wzgrid.data.released import read_released
-from wzgrid.data.summaries import read_summary
+from wzgrid.data.catalogue import CATALOGUE
 from wzgrid.theory.emulator import Emulator
 
 DOWNLOADS = ROOT / "resources" / "data"
@@ -63,9 +62,10 @@ def store():
 
 @pytest.fixture(scope="session")
 def released(store):
-    return cache(lambda name: read_released(name, store))
+    """A built-in data set by name, in its plain form."""
+    return cache(lambda name: CATALOGUE[name].used(CATALOGUE[name].build(Store(DOWNLOADS), None)))
 
 
 @pytest.fixture(scope="session")
 def summary():
-    return cache(lambda name: read_summary(f"{name}_summary"))
+    return cache(lambda name: CATALOGUE[f"{name}_summary"].build(Store(DOWNLOADS), None))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import yaml
-from wzgrid.common import ROOT
+from wzgrid.core.paths import ROOT
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from wzgrid.analysis.evidence import QUANTILES, jeffreys
 from wzgrid.analysis.marginals import Marginals, Plane, equally_weighted, prior_draws
 from wzgrid.analysis.tables import escape_latex, escape_markdown
 from wzgrid.analysis.tension import tension
-from wzgrid.sampling.run import importance_cell
+from wzgrid.inference.run import importance_cell
 
 WCDM = make_prior("wCDM", "late")
 PLANE = Plane.covering([WCDM], 0.2)

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import cell_settings
-from wzgrid.common import WzgridError
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.records import write_record
 from wzgrid.data.dataset import DataSet
 from wzgrid.data.mock import simulate
-from wzgrid.records import write_record
-from wzgrid.sampling import check
-from wzgrid.sampling.run import importance_cell
+from wzgrid.inference import check
+from wzgrid.inference.run import importance_cell
 from wzgrid.theory.emulator import FastTheory
 from wzgrid.theory.exact import ExactTheory
 

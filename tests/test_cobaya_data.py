@@ -8,12 +8,13 @@ import yaml
 from cobaya.likelihood import Likelihood
 from conftest import run_snakemake
 from wzgrid.analysis.tables import read_csv
-from wzgrid.common import ROOT, WzgridError
-from wzgrid.nested.foreign import prepare
-from wzgrid.nested.inputs import build_model, model_info, sampler_info
-from wzgrid.records import write_record
-from wzgrid.sampling.cell import Cell
-from wzgrid.study import Study
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.paths import ROOT
+from wzgrid.core.records import write_record
+from wzgrid.inference.cell import Cell
+from wzgrid.inference.polychord.foreign import prepare
+from wzgrid.inference.polychord.inputs import build_model, model_info, sampler_info
+from wzgrid.study.grid import Study
 
 EXACT = {"study": "s", "optional": [], "theory": "camb", "sampler": "polychord"}
 COVARIANCES = {"v0": 0.15**2, "va": 0.3**2, "vb": 0.03**2, "v0a": 0, "v0b": 0, "vab": 0}

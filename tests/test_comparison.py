@@ -6,11 +6,11 @@ from wzgrid.analysis import claims
 from wzgrid.analysis.comparison import compare_with_paper, published
 from wzgrid.analysis.marginals import Marginals, Plane, equally_weighted
 from wzgrid.analysis.tables import write_csv
-from wzgrid.common import ROOT
-from wzgrid.paper import ALL_DATA, MODELS, paper_combinations
-from wzgrid.records import write_record
-from wzgrid.sampling.cell import Cell
-from wzgrid.study import Study
+from wzgrid.core.paths import ROOT
+from wzgrid.core.records import write_record
+from wzgrid.inference.cell import Cell
+from wzgrid.study.grid import Study
+from wzgrid.study.paper import ALL_DATA, MODELS, paper_combinations
 
 PAPER = Study.from_config({})
 TILTED = PAPER.prior("tCDM", "planck2015")

@@ -5,7 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from wzgrid.common import WzgridError
+from wzgrid.core.errors import WzgridError
 from wzgrid.data import download
 
 NAME, CONTENT = "owner/repo/commit/a+b.txt", b"0.5 13.5\n" * 100

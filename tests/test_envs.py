@@ -8,7 +8,7 @@ import pytest
 import yaml
 from conftest import run_snakemake
 from wzgrid.analysis.tables import read_csv
-from wzgrid.common import ROOT
+from wzgrid.core.paths import ROOT
 
 ENV = yaml.safe_load((ROOT / "envs" / "wzgrid.yaml").read_text())
 

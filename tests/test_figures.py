@@ -10,13 +10,13 @@ from conftest import SMALL_STUDY
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 from wzgrid.analysis.corners import MAX_PARAMETERS, Corners, _levels, _shown
-from wzgrid.common import ROOT
+from wzgrid.core.paths import ROOT
 from wzgrid.figures.draw import compose, draw
 from wzgrid.figures.kinds import KINDS
 from wzgrid.figures.sheet import grid_shape
 from wzgrid.figures.style import RC
 from wzgrid.figures.view import View
-from wzgrid.study import Study
+from wzgrid.study.grid import Study
 
 BOTH = "bao_dr11_summary+jla_summary"
 AWKWARD = r"_$\no$<b>"

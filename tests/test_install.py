@@ -11,7 +11,8 @@ import yaml
 from conftest import SMALL_STUDY
 from wzgrid.analysis.tables import read_csv
 from wzgrid.api import load_cell
-from wzgrid.common import ROOT, WzgridError
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.paths import ROOT
 from wzgrid.init import init
 
 

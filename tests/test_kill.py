@@ -5,8 +5,8 @@ import re
 import pytest
 from conftest import run_snakemake
 from processes import stamps, started, wait_until
-from wzgrid.locks import lock
-from wzgrid.sampling.cell import Cell
+from wzgrid.core.locks import lock
+from wzgrid.inference.cell import Cell
 
 STUDY = {"study": "s", "models": ["1CDM"], "always": [], "optional": ["jla_summary"]}
 MODELS = ("LCDM", "1CDM")

@@ -5,15 +5,15 @@ import pytest
 from helpers import PAPER, cell_settings, make_prior, valid_draws
 from scipy import stats
 from wzgrid.analysis.false_alarms import p_value
+from wzgrid.core.arrays import select
 from wzgrid.data import mock
 from wzgrid.data.observables import Parameter
 from wzgrid.data.terms import Tabulated
-from wzgrid.models import select
-from wzgrid.sampling.bank import Bank
-from wzgrid.sampling.importance import integrate
-from wzgrid.sampling.mocks import MODEL_ERROR, noise_free, simulate
-from wzgrid.sampling.posterior import Posterior
-from wzgrid.sampling.run import importance_cell
+from wzgrid.inference.bank import Bank
+from wzgrid.inference.importance.sampler import integrate
+from wzgrid.inference.mocks import MODEL_ERROR, noise_free, simulate
+from wzgrid.inference.posterior import Posterior
+from wzgrid.inference.run import importance_cell
 
 NARROW = {
     "ombh2": [0.022, 0.0226],

@@ -3,7 +3,7 @@ import pytest
 from helpers import make_prior
 from scipy import stats
 from scipy.integrate import quad
-from wzgrid.models import Prior
+from wzgrid.cosmology.prior import Prior
 
 Z = np.array([0, 0.004, 0.3, 1.1, 2.9, 3.0, 7.0, 1100.0])
 

@@ -10,16 +10,17 @@ from conftest import run_snakemake
 from processes import stamps, started, wait_until
 from wzgrid.analysis.crosscheck import quantile_with_error
 from wzgrid.analysis.tables import read_csv
-from wzgrid.common import SHIPPED_EMULATOR, WzgridError
-from wzgrid.nested.dead_points import DeadPoints
-from wzgrid.nested.inputs import build_model, model_info, sampler_info
-from wzgrid.nested.state import state_folder
-from wzgrid.nested.support import first_value, supported_share
-from wzgrid.records import write_record
-from wzgrid.sampling.cell import Cell
-from wzgrid.sampling.posterior import Posterior
-from wzgrid.side_studies import side_studies
-from wzgrid.study import Study
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.paths import SHIPPED_EMULATOR
+from wzgrid.core.records import write_record
+from wzgrid.inference.cell import Cell
+from wzgrid.inference.polychord.dead_points import DeadPoints
+from wzgrid.inference.polychord.inputs import build_model, model_info, sampler_info
+from wzgrid.inference.polychord.state import state_folder
+from wzgrid.inference.polychord.support import first_value, supported_share
+from wzgrid.inference.posterior import Posterior
+from wzgrid.study.grid import Study
+from wzgrid.study.side_studies import side_studies
 
 PAPER = Study.from_config({})
 NESTED = {

@@ -5,9 +5,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from wzgrid.common import WzgridError
-from wzgrid.records import write_record
-from wzgrid.sampling.cell import Cell
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.records import write_record
+from wzgrid.inference.cell import Cell
 
 # A cell of each released format, cut to 200 samples. These files never change.
 STORED = Path(__file__).parent / "formats" / "cell_1.h5"

@@ -12,8 +12,8 @@ from scipy.interpolate import RectBivariateSpline
 from scipy.optimize import minimize
 from wzgrid.data.dataset import DataSet, needs_of
 from wzgrid.data.mock import FIDUCIAL
-from wzgrid.sampling.importance import integrate
-from wzgrid.sampling.posterior import Posterior
+from wzgrid.inference.importance.sampler import integrate
+from wzgrid.inference.posterior import Posterior
 from wzgrid.theory.emulator import FastTheory
 from wzgrid.theory.exact import params_block, read_prediction, requirements, theory_block
 from wzgrid.theory.prediction import MULTIPOLES, Needs, Prediction

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from helpers import PAPER, cell_settings, evidence, make_prior
 from scipy import stats
-from wzgrid.common import WzgridError
+from wzgrid.core.errors import WzgridError
 from wzgrid.data.dataset import DataSet
 from wzgrid.data.user import measured_terms
-from wzgrid.sampling.importance import adapt, integrate
-from wzgrid.sampling.narrow import narrowed
-from wzgrid.sampling.posterior import Posterior, prior_volume
-from wzgrid.sampling.run import importance_cell
-from wzgrid.sampling.weights import effective_size, from_logs, pareto_k, thinned
+from wzgrid.inference.importance.sampler import adapt, integrate
+from wzgrid.inference.narrow import narrowed
+from wzgrid.inference.posterior import Posterior, prior_volume
+from wzgrid.inference.run import importance_cell
+from wzgrid.inference.weights import effective_size, from_logs, pareto_k, thinned
 
 
 class Gaussians:

@@ -7,10 +7,10 @@ import pytest
 import yaml
 from conftest import run_snakemake
 from processes import started, wait_until
-from wzgrid.common import ROOT
-from wzgrid.cost import Cost
-from wzgrid.sampling.cell import Cell
-from wzgrid.study import Study
+from wzgrid.core.paths import ROOT
+from wzgrid.inference.cell import Cell
+from wzgrid.study.cost import Cost
+from wzgrid.study.grid import Study
 
 PROFILE = ["--profile", str(ROOT / "slurm")]
 EXACT = yaml.safe_load((ROOT / "config" / "exact.yaml").read_text())

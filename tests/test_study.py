@@ -2,10 +2,11 @@ import re
 
 import pytest
 import yaml
-from wzgrid.common import ROOT, WzgridError
-from wzgrid.config import checked, schema
-from wzgrid.side_studies import side_studies
-from wzgrid.study import Study, shipped_emulator
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.paths import ROOT
+from wzgrid.study.config import checked, schema
+from wzgrid.study.grid import Study, shipped_emulator
+from wzgrid.study.side_studies import side_studies
 
 H0 = {"kind": "gaussian", "parameter": "H0", "mean": 73, "sd": 1}
 

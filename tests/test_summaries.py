@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import yaml
 from helpers import PAPER, evidence, make_prior
+from wzgrid.core.records import write_record
 from wzgrid.data.summaries import SUMMARIES
 from wzgrid.data.summarise import fit_summaries
-from wzgrid.records import write_record
 
 
 def numbers(entries):

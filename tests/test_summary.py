@@ -4,7 +4,7 @@ import shutil
 import pandas as pd
 import pytest
 from conftest import SMALL_STUDY
-from wzgrid.study import Study
+from wzgrid.study.grid import Study
 from wzgrid.writeup.pages import CAPTIONS, MAX_ROWS, table_page
 from wzgrid.writeup.summary import summarise
 

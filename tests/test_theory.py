@@ -2,7 +2,8 @@ import camb
 import numpy as np
 import pytest
 from helpers import make_prior, valid_draws
-from wzgrid.common import SHIPPED_EMULATOR, WzgridError
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.paths import SHIPPED_EMULATOR
 from wzgrid.coverage import Coverage
 from wzgrid.data.mock import FIDUCIAL
 from wzgrid.theory.background import Background, inside_prior

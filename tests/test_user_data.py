@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from helpers import simple_lcdm
-from wzgrid.common import WzgridError
+from wzgrid.core.errors import WzgridError
 from wzgrid.data import textfiles
 from wzgrid.data.dataset import DataSet, needs_of
 from wzgrid.data.user import measured_terms, without

@@ -12,7 +12,8 @@ import yaml
 from conftest import SMALL_STUDY, run_snakemake
 from wzgrid.analysis.tables import read_csv
 from wzgrid.api import load_cell, load_study
-from wzgrid.common import ROOT, WzgridError
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.paths import ROOT
 
 CELL = "results/small/cells/1CDM/bao_dr11_summary+jla_summary.h5"
 EVIDENCES = "results/small/tables/evidences.csv"

@@ -16,12 +16,18 @@ properties:
     type: integer
     minimum: 0
   models:
-    description: LCDM, wCDM, tCDM, CPL or <n>CDM with 1 to 20 internal nodes. LCDM is always added.
+    description: Built-in models or those of dark_energy, each with +mnu or +omk if wanted. LCDM is always added.
     default: [LCDM, wCDM, tCDM, 1CDM, 2CDM, 3CDM]
     type: array
     minItems: 1
     uniqueItems: true
     items: {type: string}
+  dark_energy:
+    description: The user's own dark energy models, by name.
+    default: {}
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties: {$ref: "#/$defs/dark_energy"}
   always:
     description: The data sets in every combination.
     default: [planck2015]
@@ -98,6 +104,16 @@ properties:
         description: The sound horizon in Mpc, sampled without the CMB.
         default: [100, 200]
         $ref: "#/$defs/positive_pair"
+      mnu:
+        description: The sum of the neutrino masses in eV, for +mnu.
+        default: [0, 1]
+        $ref: "#/$defs/pair"
+        items: {minimum: 0, maximum: 5}
+      omk:
+        description: The curvature, for +omk.
+        default: [-0.3, 0.3]
+        $ref: "#/$defs/pair"
+        items: {minimum: -0.9, maximum: 0.9}
   fixed:
     description: Parameters held at a value, in every model that has them.
     default: {}
@@ -184,15 +200,14 @@ properties:
     additionalProperties: false
     properties:
       draws:
-        description: Posterior draws for each model; more are added where a cell needs them.
-        default: 24
+        description: The fewest posterior draws for each model; more are added as needed.
+        default: 4
         type: integer
-        minimum: 24
+        minimum: 1
         maximum: 2000
   emulator:
     description: >-
-      auto takes the shipped emulator where it covers the prior, and trains one where it does
-      not. Anything else is the path of an emulator file.
+      auto takes the shipped emulator. Anything else is the path of an emulator file.
     default: auto
     type: string
   training:
@@ -202,7 +217,7 @@ properties:
     additionalProperties: false
     properties:
       spectra:
-        description: How many CAMB spectra to fit.
+        description: The most CAMB spectra added for one model, and those of a new emulator.
         default: 800
         type: integer
         minimum: 40
@@ -219,20 +234,6 @@ properties:
           ns: *normal
           tau: *normal
           amplitude: *normal
-  figures:
-    description: What the figures that cannot show every cell show.
-    default: {}
-    type: object
-    additionalProperties: false
-    properties:
-      combinations:
-        description: The combinations drawn in detail; the fullest if empty.
-        default: []
-        $ref: "#/$defs/names"
-      model:
-        description: The model of the grids over combinations; if not in the study, the last one.
-        default: 2CDM
-        type: string
   tensions:
     description: >-
       Pairs of data sets, or of combinations, for `snakemake tension`. If empty, the first data
@@ -279,12 +280,6 @@ properties:
         type: object
         propertyNames: {$ref: "#/$defs/name"}
         additionalProperties: {$ref: "#/$defs/model_weights"}
-  datasets:
-    description: The user's own data sets, by name.
-    default: {}
-    type: object
-    propertyNames: {$ref: "#/$defs/name"}
-    additionalProperties: {$ref: "#/$defs/dataset"}
 
 $defs:
   name:
@@ -296,119 +291,35 @@ $defs:
   positive_pair: {$ref: "#/$defs/pair", items: {exclusiveMinimum: 0}}
   w_range: {$ref: "#/$defs/pair", items: {minimum: -10, maximum: 2}}
   model_weights: {type: object, additionalProperties: {type: number, minimum: 0}}
-  errors: {type: array, minItems: 1, items: {type: number, exclusiveMinimum: 0}}
-  dataset:
+  dark_energy:
     type: object
-    required: [kind]
+    additionalProperties: false
     properties:
-      kind: {enum: [bao, supernovae, hubble, gaussian, subset, mock, cobaya]}
-      label:
-        description: A label is one line of up to 60 characters.
-        type: string
-        pattern: '^[^\x00-\x1f]{1,60}\Z'
-      independent: {type: boolean}
-    allOf:
-      - if: {required: [kind], properties: {kind: {const: bao}}}
-        then:
-          required: [mean]
-          additionalProperties: false
-          properties:
-            <<: &common {kind: true, label: true, independent: true}
-            mean: {type: string}
-            covariance: {type: string}
-      - if: {required: [kind], properties: {kind: {const: supernovae}}}
-        then:
-          required: [table]
-          additionalProperties: false
-          properties:
-            <<: *common
-            table: {type: string}
-            covariance: {type: string}
-            z_min: {type: number, minimum: 0}
-      - if: {required: [kind], properties: {kind: {const: hubble}}}
-        then:
-          required: [table]
-          additionalProperties: false
-          properties:
-            <<: *common
-            table: {type: string}
-            covariance: {type: string}
-      - if: {required: [kind], properties: {kind: {const: gaussian}}}
-        then:
-          required: [parameter, mean, sd]
-          additionalProperties: false
-          properties:
-            <<: *common
-            parameter: {enum: [H0, omegam, rdrag, ombh2, omch2, theta, tau, ns, logA]}
-            mean: {type: number}
-            sd: {type: number, exclusiveMinimum: 0}
-      - if: {required: [kind], properties: {kind: {const: subset}}}
-        then:
-          required: [of, drop]
-          additionalProperties: false
-          properties:
-            <<: *common
-            of: {type: string}
-            drop:
-              type: array
-              minItems: 1
-              items:
-                type: object
-                required: [z]
-                additionalProperties: false
-                properties:
-                  z: {type: number}
-                  quantity: {enum: [DM_over_rs, DH_over_rs, DV_over_rs, rs_over_DV, H]}
-      - if: {required: [kind], properties: {kind: {const: cobaya}}}
-        then:
-          required: [likelihood]
-          additionalProperties: false
-          properties:
-            <<: *common
-            likelihood:
-              type: object
-              minProperties: 1
-              additionalProperties: {type: [object, "null"]}
-            params: {type: object}
-            prior: {type: object, additionalProperties: {type: string}}
-            cmb: {type: boolean}
-      - if: {required: [kind], properties: {kind: {const: mock}}}
-        then:
-          if: {required: [like]}
-          then: {propertyNames: {not: {enum: [z, errors]}}}
-          else: {required: [z, errors]}
-          additionalProperties: false
-          properties:
-            <<: *common
-            like: {type: string}
-            error_scale: {type: number, exclusiveMinimum: 0}
-            noise_seed: {type: integer, minimum: 0}
-            z:
-              type: array
-              minItems: 1
-              maxItems: 1000
-              items: {type: number, exclusiveMinimum: 0, maximum: 20}
-            errors:
-              type: object
-              minProperties: 1
-              additionalProperties: false
-              properties:
-                DM_over_rs: &errors {$ref: "#/$defs/errors"}
-                DH_over_rs: *errors
-                DV_over_rs: *errors
-                H: *errors
-                mu: *errors
-            truth:
-              type: object
-              additionalProperties: false
-              properties:
-                nodes: {type: array, minItems: 2, maxItems: 22, items: {$ref: "#/$defs/pair"}}
-                w: &number {type: number}
-                w0: *number
-                wa: *number
-                ombh2: *number
-                omch2: *number
-                theta: *number
-                tau: *number
-                ns: *number
-                logA: *number
+      w: {description: A formula for w in z or a., type: [string, number]}
+      density: {description: "A formula for the density, up to a factor.", type: [string, number]}
+      bins:
+        description: The redshifts between bins of constant w.
+        type: array
+        minItems: 1
+        maxItems: 30
+        items: {type: number, exclusiveMinimum: 0, maximum: 1000}
+      function: {description: "A Python function w(z, **parameters), as file.py:name."}
+      require: {description: A condition that restricts the prior., type: string}
+      parameters:
+        type: object
+        maxProperties: 24
+        propertyNames:
+          description: A parameter's name is a letter, then up to 31 letters, digits or _.
+          pattern: '^[A-Za-z][A-Za-z0-9_]{0,31}\Z'
+        additionalProperties:
+          if: {type: object}
+          then:
+            additionalProperties: false
+            properties:
+              uniform: {$ref: "#/$defs/pair"}
+              normal: {$ref: "#/$defs/pair"}
+              latex:
+                description: A label is one line of up to 60 characters.
+                type: string
+                pattern: '^[^\x00-\x1f]{1,60}\Z'
+          else: {$ref: "#/$defs/pair"}

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from wzgrid.analysis.evidence import QUANTILES, shown_parameters, weighted_quantiles
 from wzgrid.analysis.tables import read_csv
-from wzgrid.common import StrPath, WzgridError
-from wzgrid.config import suggestion
-from wzgrid.sampling.cell import Cell
+from wzgrid.core.errors import WzgridError, suggestion
+from wzgrid.core.files import StrPath
+from wzgrid.inference.cell import Cell
 
 __all__ = ["Results", "Samples", "load_cell", "load_study"]
 

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from wzgrid import __version__
-from wzgrid.common import ROOT, WzgridError
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.paths import ROOT
 
 _FOLDERS = ("config", "profiles", "slurm")
 

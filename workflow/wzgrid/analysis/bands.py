@@ -5,7 +5,7 @@ from scipy.special import erfinv
 
 from wzgrid.analysis.evidence import QUANTILES
 from wzgrid.analysis.marginals import LOG_DENSITY_EDGES, Marginals, Plane
-from wzgrid.common import Array
+from wzgrid.core.arrays import Array
 
 MAX_SIGMA = 5.0
 

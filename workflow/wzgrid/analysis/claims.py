@@ -8,8 +8,8 @@ import numpy as np
 from wzgrid.analysis.bands import band_columns, contour_columns, iso_density_sigma
 from wzgrid.analysis.marginals import Marginals, Plane
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM
-from wzgrid.common import Array
-from wzgrid.paper import MODELS
+from wzgrid.core.arrays import Array
+from wzgrid.study.paper import MODELS
 
 PHANTOM = -1.2
 """Below this, w is clear of the peak at -1."""

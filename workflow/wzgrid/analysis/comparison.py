@@ -13,11 +13,13 @@ from wzgrid.analysis.marginals import Marginals, Plane, equally_weighted
 from wzgrid.analysis.reconstruct import cells_by_combination, with_averages
 from wzgrid.analysis.tables import read_csv, write_csv
 from wzgrid.analysis.truncation import Truncation
-from wzgrid.common import ROOT, SHIPPED_EMULATOR, Array, StrPath
+from wzgrid.core.arrays import Array
+from wzgrid.core.files import StrPath
+from wzgrid.core.paths import ROOT, SHIPPED_EMULATOR
+from wzgrid.cosmology.model import REFERENCE
 from wzgrid.data.dataset import DataSet
-from wzgrid.models import REFERENCE
-from wzgrid.paper import ALL_DATA, KL_MODEL, MODELS
-from wzgrid.sampling.cell import Cell
+from wzgrid.inference.cell import Cell
+from wzgrid.study.paper import ALL_DATA, KL_MODEL, MODELS
 from wzgrid.theory.emulator import Emulator
 
 Row = dict[str, Any]

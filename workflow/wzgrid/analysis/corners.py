@@ -9,9 +9,10 @@ from typing import Self
 
 import numpy as np
 
-from wzgrid.common import Array, StrPath
-from wzgrid.records import read_record, write_record
-from wzgrid.sampling.cell import Cell
+from wzgrid.core.arrays import Array
+from wzgrid.core.files import StrPath
+from wzgrid.core.records import read_record, write_record
+from wzgrid.inference.cell import Cell
 
 MAX_PARAMETERS = 8
 # The automatic 1D bandwidth collapses on a flat posterior.

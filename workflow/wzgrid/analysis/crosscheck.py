@@ -8,9 +8,9 @@ import pandas as pd
 
 from wzgrid.analysis.evidence import QUANTILES, weighted_quantiles
 from wzgrid.analysis.tables import read_csv, write_csv
-from wzgrid.common import Array
-from wzgrid.models import REFERENCE
-from wzgrid.sampling.cell import Cell
+from wzgrid.core.arrays import Array
+from wzgrid.cosmology.model import REFERENCE
+from wzgrid.inference.cell import Cell
 
 REDSHIFTS = (0.3, 1.0, 2.0)
 LEVELS = ("q16", "q50", "q84")

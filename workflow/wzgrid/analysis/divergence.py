@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from wzgrid.analysis.marginals import Marginals, Plane
-from wzgrid.common import Array, Parameters
-from wzgrid.models import Prior, select
-from wzgrid.sampling.posterior import blocks
+from wzgrid.core.arrays import Array, Parameters, blocks, select
+from wzgrid.cosmology.prior import Prior
 
 _BINS_ACROSS = (30, 100)
 """Merged bins over the posterior's width: more, the more effective samples it has."""

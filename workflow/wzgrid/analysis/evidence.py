@@ -13,9 +13,11 @@ from wzgrid.analysis.tables import (
     read_csv,
     write_csv,
 )
-from wzgrid.common import Array, WzgridError, write_text
-from wzgrid.models import REFERENCE
-from wzgrid.sampling.cell import Cell
+from wzgrid.core.arrays import Array
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.files import write_text
+from wzgrid.cosmology.model import REFERENCE
+from wzgrid.inference.cell import Cell
 
 QUANTILES = {"q025": 0.025, "q16": 0.16, "q50": 0.5, "q84": 0.84, "q975": 0.975}
 _JEFFREYS = ((5.0, "decisive"), (2.5, "significant"), (1.0, "slight"))

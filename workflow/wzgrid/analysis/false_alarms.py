@@ -9,9 +9,9 @@ import pandas as pd
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.reconstruct import average_shares, bayes_factors
 from wzgrid.analysis.tables import read_csv, write_csv
-from wzgrid.common import Array
-from wzgrid.models import REFERENCE
-from wzgrid.sampling.mocks import Mocks
+from wzgrid.core.arrays import Array
+from wzgrid.cosmology.model import REFERENCE
+from wzgrid.inference.mocks import Mocks
 
 
 def p_value(observed: float, null: Array) -> dict[str, float]:

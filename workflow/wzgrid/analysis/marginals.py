@@ -7,9 +7,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from wzgrid.common import Array, Parameters, random_stream
-from wzgrid.models import REFERENCE, Prior, concatenate, redshift_grid, select
-from wzgrid.sampling.posterior import BLOCK, blocks
+from wzgrid.core.arrays import BLOCK, Array, Parameters, blocks, concatenate, select
+from wzgrid.core.streams import random_stream
+from wzgrid.cosmology.dark_energy.history import redshift_grid
+from wzgrid.cosmology.model import REFERENCE
+from wzgrid.cosmology.prior import Prior
 from wzgrid.theory.background import inside_prior
 
 W_STEP = 0.002

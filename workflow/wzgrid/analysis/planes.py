@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Self
 
-from wzgrid.common import Array, StrPath
-from wzgrid.records import read_record
+from wzgrid.core.arrays import Array
+from wzgrid.core.files import StrPath
+from wzgrid.core.records import read_record
 
 AVERAGE = "average"
 AVERAGE_WITHOUT_LCDM = "average_no_lcdm"

@@ -14,10 +14,11 @@ from wzgrid.analysis.evidence import model_probabilities
 from wzgrid.analysis.marginals import Marginals, Plane, equally_weighted, prior_draws
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM, Planes, Reconstruction
 from wzgrid.analysis.tables import read_csv, write_csv
-from wzgrid.common import Array
-from wzgrid.models import REFERENCE, Prior
-from wzgrid.records import write_record
-from wzgrid.sampling.cell import Cell
+from wzgrid.core.arrays import Array
+from wzgrid.core.records import write_record
+from wzgrid.cosmology.model import REFERENCE
+from wzgrid.cosmology.prior import Prior
+from wzgrid.inference.cell import Cell
 
 
 def average_shares(ln_bayes: dict[str, float], prior: dict[str, float]) -> dict[str, Array]:

@@ -9,12 +9,14 @@ from wzgrid.analysis.evidence import QUANTILES
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.reconstruct import average_shares, bayes_factors, cells_by_combination
 from wzgrid.analysis.tables import read_csv, write_csv
-from wzgrid.common import Array, Parameters, random_stream
+from wzgrid.core.arrays import Array, Parameters
+from wzgrid.core.streams import random_stream
+from wzgrid.cosmology.model import REFERENCE
+from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet
 from wzgrid.data.observables import Expansion, Moduli
 from wzgrid.data.terms import Gaussian, Term
-from wzgrid.models import REFERENCE, Prior
-from wzgrid.sampling.cell import Cell
+from wzgrid.inference.cell import Cell
 from wzgrid.theory.emulator import Emulator, FastTheory
 
 _DRAWS, _CURVE_POINTS, _SUPERNOVA_BINS = 4000, 80, 12

@@ -12,8 +12,9 @@ from wzgrid.analysis.marginals import Marginals, Plane
 from wzgrid.analysis.planes import AVERAGE
 from wzgrid.analysis.reconstruct import average_shares, with_averages
 from wzgrid.analysis.tables import write_csv
-from wzgrid.models import REFERENCE, internal_nodes
-from wzgrid.sampling.cell import Cell
+from wzgrid.cosmology.model import REFERENCE
+from wzgrid.inference.cell import Cell
+from wzgrid.models import internal_nodes
 
 
 @dataclass(frozen=True)

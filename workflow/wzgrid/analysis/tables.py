@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from wzgrid.common import StrPath, write_text
+from wzgrid.core.files import StrPath, write_text
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import chdtrc, ndtri
 
 from wzgrid.analysis.tables import data_origin, read_csv, write_csv
-from wzgrid.sampling.cell import Cell
+from wzgrid.inference.cell import Cell
 
 _LEAST_DIMENSIONS = 0.1
 """Below this the two sets constrain nothing in common, and no p-value exists."""

@@ -10,10 +10,10 @@ from typing import Self
 import numpy as np
 
 from wzgrid.analysis.marginals import prior_draws
-from wzgrid.common import Parameters
+from wzgrid.core.arrays import Parameters, blocks, select
+from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet, needs_of
-from wzgrid.models import BASE_PARAMETERS, Prior, select
-from wzgrid.sampling.posterior import blocks
+from wzgrid.models import BASE_PARAMETERS
 from wzgrid.theory.emulator import Emulator, FastTheory
 
 

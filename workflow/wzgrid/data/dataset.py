@@ -7,12 +7,16 @@ from typing import Self
 
 import numpy as np
 
-from wzgrid.common import Array, StrPath
-from wzgrid.data.observables import Bandpowers, Expansion, Modes, Moduli, Parameter
+from wzgrid.core.arrays import Array
+from wzgrid.core.descriptions import subclasses
+from wzgrid.core.files import StrPath
+from wzgrid.core.interpolation import interpolation_matrix
+from wzgrid.core.records import read_record
+from wzgrid.data.bandpowers import Bandpowers, ProjectedWindow, Window
+from wzgrid.data.observables import Moduli, Observable
 from wzgrid.data.terms import Gaussian, Tabulated, Term
-from wzgrid.interpolation import interpolation_matrix
-from wzgrid.records import read_record
-from wzgrid.theory.prediction import Needs, Prediction
+from wzgrid.theory.prediction import Prediction
+from wzgrid.theory.products import Accuracy, Needs, Product
 
 FAST_KNOTS = 56
 EXACT_KNOTS = 256
@@ -34,11 +38,25 @@ class DataSet:
     terms: list[Term]
     checksums: dict[str, str] = field(default_factory=dict)
     """The sha256 of every file that went in."""
+    forms: dict[str, list[Term]] = field(default_factory=dict)
+    """The terms that serve in place of `terms` beside certain other data."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences on how a user's file was read, for the screen and the summary."""
+    accuracy: int = Accuracy.PAPER
 
     @classmethod
     def read(cls, path: StrPath) -> Self:
-        parts = (Gaussian, Tabulated, Expansion, Moduli, Parameter, Bandpowers)
+        parts = (Gaussian, Tabulated, Window, ProjectedWindow, *subclasses(Observable))
         return read_record(path, cls, *parts)
+
+    def in_form(self, form: str, accuracy: Accuracy) -> Self:
+        terms = self.forms[form] if form else self.terms
+        return replace(self, terms=terms, forms={}, accuracy=accuracy)
+
+    @property
+    def needs(self) -> Needs:
+        own = (term.observable.needs for term in self.terms)
+        return reduce(or_, own, Needs(accuracy=Accuracy(self.accuracy)))
 
     def log_likelihood(self, prediction: Prediction) -> Array:
         total = np.zeros(len(prediction.valid))
@@ -53,20 +71,20 @@ class DataSet:
         terms = [t.simulated(t.observable(truths)[:, index], rng, scale) for t in self.terms]
         return replace(self, terms=terms)
 
-    def compressed(self, modes: Array) -> Self:
+    def compressed(self, modes: dict[Product, Array]) -> Self:
         """The form for the fast theory, whose spectra are `modes` times amplitudes."""
         return replace(self, terms=[_compressed(term, modes) for term in self.terms])
 
 
-def _compressed(term: Term, modes: Array) -> Term:
+def _compressed(term: Term, modes: dict[Product, Array]) -> Term:
     observable = term.observable
     if isinstance(term, Tabulated):
         return term
     if isinstance(observable, Bandpowers):
-        sums = observable.sums(modes)
-        if observable.floor is None:
-            return term.restricted(Modes(), sums)
-        return replace(term, observable=Modes(sums, observable.floor))
+        projected, basis = observable.projected(modes)
+        if basis is None:
+            return replace(term, observable=projected)
+        return term.restricted(projected, basis)
     if isinstance(observable, Moduli) and len(observable.z) > FAST_KNOTS:
         knots, basis = smooth_basis(observable.z, FAST_KNOTS)
         return term.restricted(Moduli(knots), basis)
@@ -74,4 +92,4 @@ def _compressed(term: Term, modes: Array) -> Term:
 
 
 def needs_of(datasets: list[DataSet]) -> Needs:
-    return reduce(or_, (t.observable.needs for data in datasets for t in data.terms), Needs())
+    return reduce(or_, (data.needs for data in datasets), Needs())

@@ -5,10 +5,8 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-import pooch
-import requests
-
-from wzgrid.common import StrPath, WzgridError, sha256
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.files import StrPath, sha256
 
 UPSTREAM = "https://raw.githubusercontent.com/"
 TIMEOUT_SECONDS = 30
@@ -35,6 +33,9 @@ class Store:
         return _from_mirror(Path(mirror), name) if mirror else self._download(name)
 
     def _download(self, name: str) -> Path:
+        import pooch  # Late, since planning a study must stay quick.
+        import requests
+
         url, target = self._upstream + quote(name), self._folder / name
         downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
         try:
@@ -50,6 +51,8 @@ class Store:
 
 
 def _describe(error: Exception) -> str:
+    import requests
+
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code}"
     return f"no complete answer came ({type(error).__name__})"

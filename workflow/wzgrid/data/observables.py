@@ -1,13 +1,15 @@
 """What a data set measures, as a function of a prediction with shape (measurements, N)."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from wzgrid.common import Array
-from wzgrid.theory.prediction import SPEED_OF_LIGHT, Needs, Prediction
+from wzgrid.core.arrays import Array
+from wzgrid.theory.prediction import Prediction
+from wzgrid.theory.products import SPEED_OF_LIGHT, Needs, Product
 
 # Powers of D_M, D_H, r_d, z and c.
 QUANTITIES = {
@@ -20,8 +22,19 @@ QUANTITIES = {
 MAGNITUDES_PER_E_FOLD = 5 / np.log(10)
 
 
+class Observable(ABC):
+    """A frozen dataclass of arrays and plain values, so that it can be stored."""
+
+    @property
+    @abstractmethod
+    def needs(self) -> Needs: ...
+
+    @abstractmethod
+    def __call__(self, prediction: Prediction) -> Array: ...
+
+
 @dataclass(frozen=True)
-class Expansion:
+class Expansion(Observable):
     """BAO distance ratios and H(z)."""
 
     z: Array
@@ -29,7 +42,7 @@ class Expansion:
 
     @property
     def needs(self) -> Needs:
-        return Needs(np.unique(self.z), np.unique(self.z))
+        return Needs.at(self.z, Product.DISTANCE, Product.HUBBLE)
 
     @cached_property
     def _powers(self) -> Array:
@@ -39,8 +52,8 @@ class Expansion:
 
     def __call__(self, prediction: Prediction) -> Array:
         factor, distance, rate, ruler = self._powers
-        value = factor * prediction.comoving_distance(self.z) ** distance
-        value *= prediction.hubble(self.z) ** rate
+        value = factor * prediction.at(Product.DISTANCE, self.z) ** distance
+        value *= prediction.at(Product.HUBBLE, self.z) ** rate
         value *= prediction.parameters["rdrag"].astype(value.dtype) ** ruler
         return value
 
@@ -49,80 +62,28 @@ class Expansion:
 
 
 @dataclass(frozen=True)
-class Moduli:
+class Moduli(Observable):
     """5 log10(D_M / z) up to a constant: the smooth part of a distance modulus."""
 
     z: Array
 
     @property
     def needs(self) -> Needs:
-        return Needs(distance_z=np.unique(self.z))
+        return Needs.at(self.z, Product.DISTANCE)
 
     def __call__(self, prediction: Prediction) -> Array:
-        distance = prediction.comoving_distance(self.z)
+        distance = prediction.at(Product.DISTANCE, self.z)
         scale = (4000 * self.z[:, None]).astype(distance.dtype)
         return float(MAGNITUDES_PER_E_FOLD) * np.log(distance / scale)
 
 
 @dataclass(frozen=True)
-class Parameter:
+class ParameterValue(Observable):
     name: str
 
     @property
     def needs(self) -> Needs:
-        return Needs()
+        return Needs(parameters=frozenset({self.name}))
 
     def __call__(self, prediction: Prediction) -> Array:
         return prediction.parameters[self.name][None]
-
-
-def _above(values: Array, floor: Array | None) -> Array:
-    return values if floor is None else np.log(np.maximum(values - floor[:, None], 1e-30))
-
-
-@dataclass(frozen=True)
-class Bandpowers:
-    """Weighted sums over the spectra; with a floor, the logarithm of the excess over it."""
-
-    starts: Array
-    """Where each band begins in `positions` and `weights`."""
-    positions: Array
-    weights: Array
-    floor: Array | None = None
-
-    @classmethod
-    def from_bands(cls, bands: list[tuple[Array, Array]], floor: Array | None = None) -> Self:
-        """From a (positions, weights) pair for each band."""
-        starts = np.cumsum([0] + [len(weights) for _, weights in bands[:-1]])
-        positions, weights = (np.concatenate(part) for part in zip(*bands, strict=True))
-        return cls(starts, positions, weights, floor)
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(spectra=True)
-
-    def sums(self, spectra: Array) -> Array:
-        return np.add.reduceat(self.weights[:, None] * spectra[self.positions], self.starts)
-
-    def __call__(self, prediction: Prediction) -> Array:
-        return _above(self.sums(prediction.spectra), self.floor)
-
-
-@dataclass(frozen=True)
-class Modes:
-    """`Bandpowers` for a theory that gives mode amplitudes in place of spectra."""
-
-    sums: Array | None = None
-    """None stands for the amplitudes themselves."""
-    floor: Array | None = None
-
-    @property
-    def needs(self) -> Needs:
-        return Needs(spectra=True)
-
-    def __call__(self, prediction: Prediction) -> Array:
-        modes = prediction.spectra
-        return modes if self.sums is None else _above(self.sums @ modes, self.floor)
-
-
-Observable = Expansion | Moduli | Parameter | Bandpowers | Modes

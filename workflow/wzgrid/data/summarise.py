@@ -6,11 +6,12 @@ import numpy as np
 import yaml
 from scipy.interpolate import CubicSpline
 
-from wzgrid.catalogue import SUMMARY_SUFFIX
-from wzgrid.common import Array, write_text
+from wzgrid.core.arrays import Array
+from wzgrid.core.files import write_text
+from wzgrid.data.bandpowers import Bandpowers
 from wzgrid.data.dataset import DataSet
-from wzgrid.data.observables import Bandpowers, Expansion, Moduli, Parameter
-from wzgrid.data.summaries import cmb_templates
+from wzgrid.data.observables import Expansion, Moduli, ParameterValue
+from wzgrid.data.summaries import SUMMARY_SUFFIX, cmb_templates
 from wzgrid.data.terms import Gaussian, Term
 
 _KNOTS = np.array([0.01, 0.1, 0.25, 0.45, 0.75, 1.3])
@@ -30,14 +31,14 @@ def _entry(measures: str, term: Term, **more: Any) -> dict[str, Any]:
 
 def _cmb(terms: list[Term]) -> dict[str, Any]:
     """The likelihood on the plane that the templates span."""
-    reference, responses, amplitudes = cmb_templates()
+    reference, responses, window = cmb_templates()
     matrices, residuals = [], []
     for term in terms:
-        if isinstance(term, Gaussian) and isinstance(term.observable, Bandpowers):
-            matrices.append(term.matrix @ term.observable.sums(responses))
-            residuals.append(
-                term.data - term.matrix @ term.observable.sums(reference[:, None])[:, 0]
-            )
+        if isinstance(term, Gaussian) and isinstance(bands := term.observable, Bandpowers):
+            (tt,) = bands.windows
+            matrices.append(term.matrix @ tt.sums(responses, bands.size))
+            residuals.append(term.data - term.matrix @ tt.sums(reference, bands.size)[:, 0])
+    amplitudes = Bandpowers(responses.shape[1], [window])
     return _entry("cmb_amplitudes", Gaussian(amplitudes, np.vstack(matrices), np.hstack(residuals)))
 
 
@@ -57,7 +58,7 @@ def _summarise(dataset: DataSet) -> list[dict[str, Any]]:
             entries.append(
                 _entry("bao", term, z=observable.z.tolist(), quantities=observable.quantities)
             )
-        elif isinstance(observable, Parameter):
+        elif isinstance(observable, ParameterValue):
             entries.append(_entry(observable.name, term))
         elif isinstance(observable, Moduli) and isinstance(term, Gaussian):
             entries.append(_supernovae(term, observable.z))

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
-from wzgrid.common import Array
+from wzgrid.core.arrays import Array
 from wzgrid.data.dataset import EXACT_KNOTS, smooth_basis
 from wzgrid.data.observables import Moduli
 from wzgrid.data.terms import Gaussian
@@ -15,6 +14,8 @@ Whitener = Callable[[Array], Array]
 
 
 def by_cholesky(factor: Array) -> Whitener:
+    from scipy.linalg import solve_triangular  # Late, since planning a study must stay quick.
+
     return lambda columns: solve_triangular(factor, columns, lower=True, check_finite=False)
 
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from wzgrid.common import Array
+from wzgrid.core.arrays import Array
 from wzgrid.data.observables import Observable
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import NoReturn, TextIO
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf
 
-from wzgrid.common import Array, StrPath, WzgridError
+from wzgrid.core.arrays import Array
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.files import StrPath
 
 MAX_ROWS = 25_000
 MAX_TABLE_BYTES = 100_000_000
@@ -240,6 +241,8 @@ def read_covariance(path: StrPath, size: int, keep: Array | None = None) -> Arra
     rows = np.arange(size) if keep is None else np.flatnonzero(keep)
     if len(rows) < size:
         matrix = matrix[np.ix_(rows, rows)]
+    from scipy.linalg.lapack import dpotrf
+
     factor, failed = dpotrf(matrix.T, lower=True, overwrite_a=True)
     if failed:
         row = rows[failed - 1]

@@ -1,12 +1,18 @@
 """The user's own data sets: BAO, supernovae, H(z), a Gaussian, or part of a built-in set."""
 
 import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from wzgrid.common import Array, StrPath, WzgridError
-from wzgrid.data.observables import Expansion, Parameter
+from wzgrid.core.arrays import Array
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.files import StrPath, sha256
+from wzgrid.data.dataset import DataSet
+from wzgrid.data.download import Store
+from wzgrid.data.likelihood import DISTANCES, Family, Likelihood, Overlap
+from wzgrid.data.observables import Expansion, ParameterValue
 from wzgrid.data.supernovae import Whitener, by_cholesky, by_errors, supernova_term
 from wzgrid.data.terms import Gaussian, Term
 from wzgrid.data.textfiles import Table, read_covariance, read_table
@@ -114,7 +120,7 @@ def measured_terms(spec: dict[str, Any]) -> list[Term]:
     if spec["kind"] == "supernovae":
         return [supernova_file_term(spec["table"], covariance, spec.get("z_min", 0))]
     mean, error = np.array([spec["mean"]], float), np.array([spec["sd"]], float)
-    return [Gaussian.from_errors(Parameter(spec["parameter"]), mean, error)]
+    return [Gaussian.from_errors(ParameterValue(spec["parameter"]), mean, error)]
 
 
 def without(terms: list[Term], drop: list[dict[str, Any]]) -> list[Term]:
@@ -145,3 +151,56 @@ def without(terms: list[Term], drop: list[dict[str, Any]]) -> list[Term]:
     if not kept:
         raise WzgridError(f"Dropping {drop} leaves no measurement.")
     return kept
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured(Likelihood):
+    entry: dict[str, Any]
+
+    @property
+    def files(self) -> list[str]:
+        named = (self.entry.get(key) for key in ("mean", "table", "covariance"))
+        return [path for path in named if isinstance(path, str)]
+
+    def build(self, store: Store, parent: DataSet | None) -> DataSet:
+        checksums = {path: sha256(path) for path in self.files}
+        return DataSet(self.name, measured_terms(self.entry), checksums)
+
+
+def measured(name: str, entry: dict[str, Any], parent: Likelihood | None) -> Likelihood:
+    if entry["kind"] == "gaussian":
+        return Measured(name=name, label=name, entry=entry, reads=frozenset({entry["parameter"]}))
+    family = {"bao": Family.BAO, "hubble": Family.EXPANSION}.get(entry["kind"], Family.SUPERNOVAE)
+    overlaps = frozenset({Overlap.SUPERNOVAE} if family == Family.SUPERNOVAE else ())
+    return Measured(
+        name=name, label=name, entry=entry, family=family, products=DISTANCES, overlaps=overlaps
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subset(Likelihood):
+    whole: Likelihood
+    drop: list[dict[str, Any]]
+
+    @property
+    def parent(self) -> Likelihood:
+        return self.whole
+
+    def build(self, store: Store, parent: DataSet | None) -> DataSet:
+        assert parent
+        return replace(parent, name=self.name, terms=without(parent.terms, self.drop))
+
+
+def subset(name: str, entry: dict[str, Any], whole: Likelihood | None) -> Likelihood:
+    assert whole
+    return Subset(
+        name=name,
+        label=name,
+        whole=whole,
+        drop=entry["drop"],
+        products=whole.products,
+        family=whole.family,
+        origin=whole.origin,
+        credit=f"part of {whole.name}: {whole.credit}",
+        overlaps=whole.all_overlaps,
+    )

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from wzgrid.analysis.corners import Corners
 from wzgrid.analysis.tables import model_label
-from wzgrid.common import Array
+from wzgrid.core.arrays import Array
 from wzgrid.figures.sheet import Sheet
 from wzgrid.figures.style import BLUE, reference_line
 from wzgrid.figures.view import View

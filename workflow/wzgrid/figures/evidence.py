@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import BoundaryNorm
 
+from wzgrid.cosmology.model import REFERENCE
 from wzgrid.figures.sheet import Sheet, text_width, wrapped
 from wzgrid.figures.style import (
     ACCENT,
@@ -18,7 +19,7 @@ from wzgrid.figures.style import (
     signed,
 )
 from wzgrid.figures.view import View
-from wzgrid.models import REFERENCE, internal_nodes
+from wzgrid.models import internal_nodes
 
 _JEFFREYS = (-5, -2.5, -1, 1, 2.5, 5)
 _MAX_ROWS = 32

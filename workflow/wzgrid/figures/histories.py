@@ -6,6 +6,7 @@ import numpy as np
 
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.tables import model_label
+from wzgrid.cosmology.model import REFERENCE
 from wzgrid.figures.sheet import LINE, Sheet, grid_shape, text_width, wrapped
 from wzgrid.figures.style import (
     ACCENT,
@@ -18,7 +19,6 @@ from wzgrid.figures.style import (
     shade_band,
 )
 from wzgrid.figures.view import View
-from wzgrid.models import REFERENCE
 
 _AVERAGES = {AVERAGE_WITHOUT_LCDM: "-", AVERAGE: "--"}
 _QUANTITIES = {

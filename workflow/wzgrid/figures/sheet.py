@@ -9,7 +9,7 @@ from typing import Any, Self
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wzgrid.common import replacing
+from wzgrid.core.files import replacing
 from wzgrid.figures.style import ACCENT, plain
 
 LINE = 0.16

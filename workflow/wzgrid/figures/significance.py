@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.tables import combination_label, model_label, with_error
-from wzgrid.common import Array
+from wzgrid.core.arrays import Array
 from wzgrid.figures.sheet import Sheet, grid_shape, text_width, wrapped
 from wzgrid.figures.style import (
     ACCENT,

@@ -6,7 +6,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from wzgrid.analysis.tables import model_label
-from wzgrid.common import Array
+from wzgrid.core.arrays import Array
 from wzgrid.figures.view import Table
 
 RC: Any = {

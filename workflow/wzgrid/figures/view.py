@@ -10,7 +10,7 @@ import numpy as np
 
 from wzgrid.analysis.planes import Planes
 from wzgrid.analysis.tables import combination_label, origin_note
-from wzgrid.common import Array
+from wzgrid.core.arrays import Array
 
 
 @dataclass(frozen=True)

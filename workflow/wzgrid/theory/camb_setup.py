@@ -1,109 +1,118 @@
-"""The project's conventions for CAMB, as a cobaya theory that takes any of our models."""
+"""The project's conventions for CAMB: a point of a prior as CAMB's parameters."""
 
 from typing import Any
 
 import camb
 import numpy as np
-from cobaya.theories.camb.camb import CAMB, CambTransfers
+from camb.baseconfig import CAMBError
 from scipy.optimize import brentq
 
-from wzgrid.common import Array
-from wzgrid.equation_of_state import EquationOfState
-from wzgrid.models import Prior
-from wzgrid.theory.prediction import MULTIPOLES
+from wzgrid.core.arrays import Range, batch_of_one
+from wzgrid.cosmology.basis import PLANCK_2018
+from wzgrid.cosmology.prior import Prior
+from wzgrid.cosmology.radiation import N_EFF, STANDARD_MASS
+from wzgrid.theory.background import MATTER_GUESS, MATTER_STEPS, MATTER_TOLERANCE
+from wzgrid.theory.products import Accuracy
+from wzgrid.theory.universe import Universe
+from wzgrid.theory.w_table import WTable
 
 # CAMB prints hundreds of lines when two time integrals of a kinked w differ by 5e-5 Mpc.
 camb.config.print_fortran_warnings = False
 
-COSMOLOGY = {"mnu": 0.06, "num_massive_neutrinos": 1, "nnu": 3.046, "dark_energy_model": "ppf"}
-SPECTRUM = {
-    "lmax": int(MULTIPOLES[-1]),
-    "lens_potential_accuracy": 1,
-    "halofit_version": "takahashi",
+COSMOLOGY = {"mnu": STANDARD_MASS, "num_massive_neutrinos": 1, "nnu": N_EFF}
+_ORDINARY = {"lmax": 2508, "lens_potential_accuracy": 1, "halofit_version": "mead2020"}
+SETTINGS: dict[Accuracy, dict[str, Any]] = {
+    Accuracy.PAPER: _ORDINARY | {"halofit_version": "takahashi"},
+    Accuracy.STANDARD: _ORDINARY,
+    # ACTCollaboration/act_dr6_lenslike
+    Accuracy.LENSING: _ORDINARY
+    | {"lmax": 4000, "lens_potential_accuracy": 4, "lens_output_margin": 1250},
+    # ACTCollaboration/DR6-ACT-lite
+    Accuracy.ACT: _ORDINARY
+    | {
+        "lmax": 9000,
+        "kmax": 10,
+        "k_per_logint": 130,
+        "nonlinear": True,
+        "lens_potential_accuracy": 8,
+        "lens_output_margin": 2050,
+        "lAccuracyBoost": 1.2,
+        "min_l_logl_sampling": 6000,
+        "DoLateRadTruncation": False,
+    },
 }
+"""Arguments of `camb.set_params`."""
+_HUBBLE_STEP = 1.2
 
 
-def set_dark_energy(params: Any, dark_energy: EquationOfState) -> None:
-    """Give CAMB one w(z)."""
-    if len(dark_energy.start) > 1:
-        z = _table_redshifts(dark_energy.start[1:, 0])
-        params.DarkEnergy.set_w_a_table(1 / (1 + z[::-1]), dark_energy.w(z)[::-1, 0])
-    # After a table these two reach halofit alone, which would otherwise get the slope at z = 0.
-    params.DarkEnergy.w, params.DarkEnergy.wa = (float(x[0]) for x in dark_energy.halofit_w())
+def camb_parameters(universe: Universe, **settings: Any) -> Any:
+    values = universe.values
+    arguments = COSMOLOGY | {name: values[name] for name in ("H0", "ombh2", "omch2", "tau", "ns")}
+    for extension in universe.extensions:
+        arguments |= extension.camb_arguments(values[extension.parameter.name])
+    arguments["As"] = 1e-10 * np.exp(values["logA"])
+    params = camb.set_params(**arguments, dark_energy_model="ppf", **settings)
+    set_dark_energy(params, universe.dark_energy)
+    return params
 
 
-def _table_redshifts(kinks: Array) -> Array:
-    """CAMB's spline rings at kinks and flattens at z = 0, so points close in on each."""
-    at = np.log(np.append(1.0, kinks))
-    steps = 2e-6 * 2.0 ** np.arange(13)
-    around = (at[:, None] + np.concatenate([-steps, [0], steps])).ravel()
-    log_y = np.concatenate([np.arange(0, at.max() + 0.1, 0.01), around[around > 1e-6]])
-    return np.expm1(np.unique(log_y.round(7)))
+def set_dark_energy(params: Any, table: WTable) -> None:
+    if not table.is_cpl:
+        params.DarkEnergy.set_w_a_table(np.exp(-table.log_y[::-1]), table.values[::-1])
+    # After a table these reach the non-linear model alone, which would get the slope at z = 0.
+    params.DarkEnergy.w, params.DarkEnergy.wa = map(float, table.nearest_cpl)
 
 
-def solve_hubble(params: Any, theta: float, hubble_range: tuple[float, float]) -> bool:
-    """Set H0 from 100 theta_MC, more tightly than CAMB does; False if none lies in range."""
+def solve_hubble(params: Any, theta: float, hubble_range: Range) -> bool:
+    """Set H0 from 100 theta_MC, more tightly than CAMB does; False if none lies in range.
+
+    The search goes upwards, since theta diverges at some H0 in a closed universe.
+    """
     background = camb.CAMBdata()
 
     def excess(hubble: float) -> float:
         params.H0 = hubble
-        background.calc_background_no_thermo(params)
-        return 100 * background.cosmomc_theta() - theta
+        try:
+            background.calc_background_no_thermo(params)
+            found = 100 * background.cosmomc_theta()
+        except CAMBError:
+            if params.omk >= 0:
+                raise
+            return 1.0
+        return min(found - theta, 1.0) if found > 0 else 1.0
 
-    no_dark_energy = 100.1 * np.sqrt(params.ombh2 + params.omch2 + params.omnuh2)
-    low, high = max(hubble_range[0], no_dark_energy), hubble_range[1]
-    if low >= high or excess(low) > 0 or excess(high) < 0:
+    matter = params.ombh2 + params.omch2 + params.omnuh2
+    low = max(hubble_range[0], 100.1 * np.sqrt(matter / (1 - params.omk)))
+    if low >= hubble_range[1] or excess(low) > 0:
         return False
-    params.H0 = brentq(excess, low, high, xtol=1e-5)
-    return True
-
-
-class _ExpansionAlone(CambTransfers):
-    """Without the CMB, w may be anything at early times, where recombination then fails."""
-
-    def calculate(self, state: Any, want_derived: bool = True, **values: float) -> bool | None:
-        if self.needs_perts:
-            return super().calculate(state, want_derived, **values)
-        if params := self.cobaya_camb.set(values, state):
-            state["results"] = (params, camb.get_background(params, no_thermo=True))
-        return bool(params)
-
-
-class NodalCAMB(CAMB):
-    """cobaya's CAMB, with w(z) from a wzgrid model and H0 solved after it is set."""
-
-    file_base_name = "nodal_camb"
-    extra_args: dict[str, Any]
-    model_prior: dict[str, Any] | None = None
-    """The fields of a `Prior`."""
-
-    def initialize(self) -> None:
-        self._prior = Prior(**(self.model_prior or {}))
-        self.extra_args = COSMOLOGY | (self.extra_args or {})
-        own = ["omegam", "H0"] if self._prior.base == "late" else ["theta"]
-        # cobaya hands what `requires` names to the slow, transfer-function half of CAMB.
-        self.requires = self._own = own + self._prior.dark_energy_names
-        super().initialize()
-
-    def get_helper_theories(self) -> dict[str, Any]:
-        helpers = super().get_helper_theories()
-        if self._prior.base == "late":
-            ((name, usual),) = helpers.items()
-            options = {"stop_at_error": self.stop_at_error}
-            helpers[name] = self._camb_transfers = _ExpansionAlone(self, name, options)
-            self._camb_transfers.requires = usual.requires
-        return helpers
-
-    def set(self, params_values_dict: dict[str, float], state: Any) -> Any:
-        standard = dict(params_values_dict)
-        own = {name: standard.pop(name) for name in self._own}
-        point = self._prior.complete({name: np.array([value]) for name, value in own.items()}, 1)
-        if not np.all(self._prior.allows(point)):
+    while excess(high := min(_HUBBLE_STEP * low, hubble_range[1])) < 0:
+        if high == hubble_range[1]:
             return False
-        params = super().set(standard | {"H0": own.get("H0", 70.0)}, state)
-        set_dark_energy(params, self._prior.equation_of_state(point))
-        if self._prior.base == "late":
-            params.omch2 = own["omegam"] * params.h**2 - params.ombh2 - params.omnuh2
-        elif not solve_hubble(params, own["theta"], self._prior.hubble_range):
-            return False
-        return params
+        low = high
+    return abs(excess(brentq(excess, low, high, xtol=1e-5))) < 1e-4
+
+
+def universe_at(prior: Prior, point: dict[str, float]) -> Universe | None:
+    """With H0 or omch2 found by CAMB alone. None if the point lies outside the prior."""
+    points = prior.complete(batch_of_one(point), 1)
+    if not np.all(prior.dark_energy.allows(points)):
+        return None
+    given = [*prior.basis.sampled, *(e.parameter.name for e in prior.extensions)]
+    values = PLANCK_2018 | {"H0": 70.0} | {name: float(points[name][0]) for name in given}
+    theta, matter = values.pop("theta"), values.pop("omegam", MATTER_GUESS)
+    values.pop("rdrag", None)
+    for _ in range(MATTER_STEPS):
+        table = WTable.of(prior.history(points | {"omegam": np.array([matter])}))
+        params = camb_parameters(Universe(values, table))
+        if not prior.basis.solves_hubble:
+            cold = matter * params.h**2 - params.omnuh2
+            if not prior.basis.has_recombination:
+                values["ombh2"] = min(values["ombh2"], cold / 2)
+            exists = cold > values["ombh2"] > 0 and matter + params.omk < 1
+            return Universe(values | {"omch2": cold - values["ombh2"]}, table) if exists else None
+        if not solve_hubble(params, theta, prior.hubble_range):
+            return None
+        previous, matter = matter, params.omegam
+        if not prior.dark_energy.uses_matter or abs(matter / previous - 1) < MATTER_TOLERANCE:
+            return Universe(values | {"H0": params.H0}, table)
+    return None

@@ -1,88 +1,95 @@
-"""The fast theory: the batched background, and CMB spectra and r_d regressed on it."""
+"""The emulator's file: regressions for the CMB's spectra, lensing, growth and recombination."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Any, Self
 
 import numpy as np
 
-from wzgrid.common import Array, Parameters, StrPath
-from wzgrid.models import Prior
-from wzgrid.records import read_record
-from wzgrid.theory.background import LOG_Y, Background, Redshifts
-from wzgrid.theory.prediction import Needs, Prediction
+from wzgrid.core.arrays import Array
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.files import StrPath
+from wzgrid.core.records import format_version, read_record
+from wzgrid.cosmology.prior import Prior
+from wzgrid.theory.products import PRIMARY, Accuracy, Needs, Product
 from wzgrid.theory.regression import Regression
 
-_ERAS = np.log1p([0, 0.25, 0.55, 0.9, 1.4, 2.2, 3.5, 8, 30, 150, 1090])
-_ERA_ROWS = slice(None, None, 2)
-_ERA_WEIGHTS = np.array(
-    [np.interp(LOG_Y[_ERA_ROWS], _ERAS, tent) for tent in np.eye(len(_ERAS))], np.float32
-)
+_FIRST_FORMAT = 2
 
 
-def amplitude(points: Parameters) -> Array:
-    """A_s exp(-2 tau) / y_cal^2, to which the spectra are nearly proportional."""
-    return np.exp(points["logA"] - 2 * points["tau"] - 3) / points["y_cal"] ** 2
+class Region(StrEnum):
+    """Each has regressions of its own, since a narrow region takes fewer terms."""
+
+    FLAT = "flat"
+    """What Planck's spectra allow, without an extension."""
+    EXTENDED = "extended"
+    WIDE = "wide"
+    """Lensing and growth alone, over what data without the CMB's spectra allow."""
+
+    @classmethod
+    def of(cls, prior: Prior, needs: Needs) -> "Region":
+        return cls.WIDE if not needs.primary else cls.EXTENDED if prior.extensions else cls.FLAT
 
 
-def spectrum_variables(points: Parameters, background: Background) -> Array:
-    """The base parameters, and Omega_DE averaged over each era from today to recombination.
+@dataclass(frozen=True)
+class Panel:
+    """The regressions for one region at one accuracy. Those in a list add up."""
 
-    At fixed theta, dark energy reaches the CMB only through that history: it sets the growth
-    that lenses the spectra, the late ISW effect, and the early expansion rate.
-    """
-    tau = points["tau"]
-    base = [points[name] for name in ("ombh2", "omch2", "theta", "ns")]
-    base += [tau, (tau - 0.07) ** 2, points["logA"] - 2 * tau]
-    return np.concatenate([base, _ERA_WEIGHTS @ background.dark_energy_fraction(_ERA_ROWS)])
+    primary: list[Regression]
+    """Each gives the amplitudes of its own modes, over A_s exp(-2 tau)."""
+    matter: list[Regression]
+    """ln of the lensing potential's knots over A_s, then of sigma8 and f sigma8 over its root."""
+    modes: dict[Product, Array]
+    """(multipoles, modes): each spectrum is this matrix times its amplitudes."""
 
 
-def drag_variables(points: Parameters, background: Background) -> Array:
-    early = background.dark_energy_fraction(-1)
-    return np.array([np.log(points["ombh2"]), np.log(background.cold), early])
+@dataclass(frozen=True)
+class Refinement:
+    """What to add to a panel, fitted to CAMB around some posteriors and valid only there."""
+
+    matter: Regression
+    primary: Regression | None = None
+    modes: Array | None = None
 
 
 @dataclass(frozen=True)
 class Emulator:
-    modes: Array
-    """(3 x multipoles, modes): D_l is `amplitude` times this matrix times `spectra`."""
-    spectra: Regression
-    drag: Regression
-    """ln of r_d over the background's sound horizon."""
+    recombination: Regression
+    """ln of r_d, theta*, z* and z_drag over the background's approximations to them."""
+    primary: dict[str, Regression]
+    """By `Region`, with coefficients for each `Accuracy`; and so is `matter`."""
+    matter: dict[str, Regression]
+    primary_modes: dict[str, Array]
+    """(3, multipoles, modes), by the last multipole."""
+    lensing_modes: Array
     provenance: dict[str, Any]
+    refinement: Refinement | None = None
 
     @classmethod
     def read(cls, path: StrPath) -> Self:
+        if format_version(path) < _FIRST_FORMAT:
+            raise WzgridError(
+                f"The emulator {path} is from wzgrid 0.1, and lacks lensing and growth. Take "
+                "`emulator` out of the config, or make a new one with `snakemake train_emulator`."
+            )
         return read_record(path, cls, Regression)
 
+    def refined(self, refinement: Refinement | None) -> Self:
+        return replace(self, refinement=refinement)
 
-class FastTheory:
-    def __init__(self, prior: Prior, needs: Needs, emulator: Emulator) -> None:
-        self._prior, self._needs, self._emulator = prior, needs, emulator
-        self._redshifts = Redshifts(needs.distance_z, needs.hubble_z)
-
-    def predict(self, points: Parameters, background: Background | None = None) -> Prediction:
-        background = background or Background.of(self._prior, points)
-        derived, spectra = {}, np.empty(0)
-        if self._prior.base != "late":
-            correction = np.exp(self._emulator.drag(drag_variables(points, background))[0])
-            derived = {
-                "H0": background.hubble_today,
-                "omegam": background.matter_fraction,
-                "rdrag": background.sound_horizon * correction,
-            }
-        if self._needs.spectra:
-            spectra = self._emulator.spectra(spectrum_variables(points, background))
-            spectra = spectra * amplitude(points)
-        distances, rates = self._redshifts.distances(background), self._redshifts.rates(background)
-        valid = background.valid & self._prior.allows(points)
-        return Prediction(self._needs, points | derived, valid, distances, rates, spectra)
-
-    def covers(self, points: Parameters) -> Array:
-        """Whether each point lies inside what the emulator was trained on."""
-        background = Background.of(self._prior, points)
-        inside = np.ones(len(background.valid), bool)
-        if self._prior.base != "late":
-            inside &= self._emulator.drag.covers(drag_variables(points, background))
-        if self._needs.spectra:
-            inside &= self._emulator.spectra.covers(spectrum_variables(points, background))
-        return inside
+    def panel(self, prior: Prior, needs: Needs) -> Panel:
+        region, accuracy, extra = Region.of(prior, needs), needs.accuracy, self.refinement
+        if accuracy >= len(self.matter[region].coefficients):
+            raise WzgridError(
+                f"This emulator was trained without the accuracy {Accuracy(accuracy).name}, which "
+                "the data ask for. Take `emulator` out of the config to use the shipped one."
+            )
+        matter = [self.matter[region].part(int(accuracy)), *([extra.matter] if extra else [])]
+        modes = {Product.PP: self.lensing_modes[: accuracy.last_multipole(Product.PP) + 1]}
+        if not needs.primary:
+            return Panel([], matter, modes)
+        primary = [self.primary[region].part(int(accuracy))]
+        stacked = self.primary_modes[str(accuracy.last_multipole(Product.TT))]
+        if extra and extra.primary and extra.modes is not None:
+            primary, stacked = [*primary, extra.primary], np.concatenate([stacked, extra.modes], 2)
+        return Panel(primary, matter, modes | dict(zip(PRIMARY, stacked, strict=True)))

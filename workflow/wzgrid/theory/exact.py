@@ -1,118 +1,132 @@
-"""The exact theory: one cobaya model over CAMB, evaluated a point at a time."""
+"""The exact theory: CAMB, a point at a time."""
 
-import logging
-from dataclasses import asdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import camb
 import numpy as np
 from camb.baseconfig import CAMBError
-from cobaya.log import LoggedError
-from cobaya.model import get_model
 
-from wzgrid.common import Parameters, WzgridError
-from wzgrid.models import Prior
-from wzgrid.progress import counted
-from wzgrid.theory.camb_setup import SPECTRUM
-from wzgrid.theory.prediction import MULTIPOLES, SPECTRA, Needs, Prediction
+from wzgrid.core.arrays import Array, Parameters, batch_of_one, batch_size, concatenate, point_at
+from wzgrid.core.errors import WzgridError
+from wzgrid.cosmology.prior import Prior
+from wzgrid.theory.camb_setup import SETTINGS, camb_parameters, universe_at
+from wzgrid.theory.fast import RECOMBINATION
+from wzgrid.theory.prediction import Prediction, combinations, growth_at
+from wzgrid.theory.products import GROWTH, GROWTH_Z, SPECTRA, Accuracy, Needs, Product
+from wzgrid.theory.universe import Solution, Universe
 
-NOT_FOR_CAMB = ("y_cal", "rdrag")
-"""Parameters that act on CAMB's output."""
+_GROWTH_KMAX = 2.0
+_SLOPE_STEP = 1e-4
 
 
-def theory_block(prior: Prior, spectra: bool) -> dict[str, Any]:
-    """The `theory` block of a cobaya input. A CAMB failure stops the run."""
-    options = {
-        "model_prior": asdict(prior),
-        "extra_args": dict(SPECTRUM) if spectra else {},
-        "stop_at_error": True,
+@contextmanager
+def _failing_loudly(universe: Universe) -> Iterator[None]:
+    try:
+        yield
+    except CAMBError as error:
+        w0, wa = universe.dark_energy.nearest_cpl
+        values = ", ".join(f"{name} = {value:.5g}" for name, value in universe.values.items())
+        raise WzgridError(
+            f"CAMB failed at {values}, with w near {w0:.3g} {wa:+.3g} (1 - a): "
+            f"{' '.join(str(error).split())} Is the prior on w too wide?"
+        ) from error
+
+
+def solve(universe: Universe, *accuracies: Accuracy) -> Solution:
+    """Growth, and spectra at accuracies that differ in their non-linear model alone."""
+    spectra = {}
+    with _failing_loudly(universe):
+        params = camb_parameters(universe, **(SETTINGS[accuracies[0]] if accuracies else {}))
+        params.WantTransfer, params.WantCls = True, bool(accuracies)
+        params.Transfer.PK_num_redshifts = len(GROWTH_Z)
+        params.Transfer.PK_redshifts = GROWTH_Z[::-1]
+        if accuracies:
+            results = camb.get_transfer_functions(params, only_time_sources=True)
+        else:
+            params.Transfer.kmax = _GROWTH_KMAX
+            results = camb.get_results(params)
+        for accuracy in accuracies:
+            model = SETTINGS[accuracy]["halofit_version"]
+            results.Params.NonLinearModel.set_params(halofit_version=model)
+            results.power_spectra_from_transfer()
+            last = max(map(accuracy.last_multipole, SPECTRA))
+            tt, ee, _, te = results.get_lensed_scalar_cls(last, CMB_unit="muK").T
+            pp = results.get_lens_potential_cls(last)[:, 0]
+            spectra[accuracy.name] = np.array([tt, te, ee, pp], np.float32)
+        growth = np.array([results.get_sigma8()[::-1], results.get_fsigma8()[::-1]])
+    return Solution(universe, spectra, growth)
+
+
+def solve_for(universe: Universe, needs: Needs) -> Solution:
+    return solve(universe, *[needs.accuracy][: bool(needs.spectra)])
+
+
+def expansion(universe: Universe, recombination: bool) -> Any:
+    """CAMB's background. Without recombination, w may be anything at early times."""
+    with _failing_loudly(universe):
+        return camb.get_background(camb_parameters(universe), no_thermo=not recombination)
+
+
+def perturbation_values(solution: Solution, needs: Needs) -> dict[Product, Array]:
+    values = {
+        product: growth_at(
+            needs.redshifts[product], solution.growth[GROWTH.index(product), :, None]
+        )
+        for product in needs.products.intersection(GROWTH)
     }
-    return {"wzgrid.theory.camb_setup.NodalCAMB": options}
-
-
-def params_block(prior: Prior) -> dict[str, Any]:
-    """The `params` block of a cobaya input, for a uniform box."""
-    params: dict[str, Any] = {
-        name: {"prior": {"min": low, "max": high}} for name, (low, high) in prior.ranges.items()
-    }
-    params |= {name: {"value": value} for name, value in prior.fixed.items()}
-    if "logA" in params:
-        params["logA"]["drop"] = True
-        params["As"] = {"value": "lambda logA: 1e-10 * np.exp(logA)", "derived": False}
-    return params
-
-
-def requirements(prior: Prior, needs: Needs) -> dict[str, Any]:
-    """What to ask of cobaya's CAMB so that `read_prediction` finds it."""
-    wanted: dict[str, Any] = {"Hubble": {"z": np.append(0, needs.hubble_z)}, "omegam": None}
-    if prior.base == "late":
-        del wanted["omegam"]
-    else:
-        wanted["rdrag"] = None
-    if len(needs.distance_z):
-        wanted["comoving_radial_distance"] = {"z": needs.distance_z}
-    if needs.spectra:
-        wanted["Cl"] = dict.fromkeys(SPECTRA, int(MULTIPOLES[-1]))
-    return wanted
-
-
-def read_prediction(provider: Any, needs: Needs, point: dict[str, float]) -> Prediction:
-    """The state of a cobaya provider, as a batch of one."""
-    rates = provider.get_Hubble(np.append(0, needs.hubble_z))
-    derived = {name: provider.get_param(name) for name in ("omegam", "rdrag") if name not in point}
-    distances = spectra = np.empty(0)
-    if len(needs.distance_z):
-        distances = provider.get_comoving_radial_distance(needs.distance_z)
-    if needs.spectra:
-        by_name = provider.get_Cl(ell_factor=True)
-        spectra = np.concatenate([by_name[name][MULTIPOLES] for name in SPECTRA])
-        spectra /= point["y_cal"] ** 2
-    values = {"H0": rates[0]} | derived | point
-    parameters = {name: np.array([value]) for name, value in values.items()}
-    columns = (array[:, None] for array in (distances, rates[1:], spectra))
-    return Prediction(needs, parameters, np.array([True]), *columns)
+    for product in needs.spectra:
+        row = solution.spectra[needs.accuracy.name][SPECTRA.index(product)]
+        values[product] = row[: needs.accuracy.last_multipole(product) + 1, None].astype(float)
+    return values
 
 
 class ExactTheory:
     def __init__(self, prior: Prior, needs: Needs) -> None:
-        self._needs = needs
-        params = {k: v for k, v in params_block(prior).items() if k not in NOT_FOR_CAMB}
-        wanted = requirements(prior, needs)
-        info: Any = {
-            "params": params,
-            "theory": theory_block(prior, needs.spectra),
-            "likelihood": {"asker": {"external": lambda _self=None: 0.0, "requires": wanted}},
-            "debug": logging.ERROR,
-        }
-        # cobaya reconfigures logging for the whole process, which would silence the job's log.
-        level, handlers = logging.root.level, logging.root.handlers[:]
-        self._model = get_model(info)
-        logging.root.setLevel(level)
-        logging.root.handlers[:] = handlers
-        self._sampled = list(self._model.parameterization.sampled_params())
+        self._prior, self._needs = prior, needs
 
     def predict(self, points: Parameters) -> Prediction:
         """Every point must lie inside the prior: there a CAMB failure is an error."""
-        rows = zip(*(values.tolist() for values in points.values()), strict=True)
-        size = len(next(iter(points.values())))
-        work = (self._predict_one(dict(zip(points, row, strict=True))) for row in rows)
-        parts = list(counted(work, "CAMB", size))
-        parameters = {
-            name: np.concatenate([part.parameters[name] for part in parts])
-            for name in parts[0].parameters
-        }
-        arrays = (
-            np.concatenate([getattr(part, name) for part in parts], axis=-1)
-            for name in ("valid", "distances", "rates", "spectra")
+        parts = [self._predict_one(point_at(points, row)) for row in range(batch_size(points))]
+        return Prediction(
+            self._needs,
+            concatenate([part.parameters for part in parts]),
+            np.ones(len(parts), bool),
+            {name: np.hstack([part.values[name] for part in parts]) for name in parts[0].values},
         )
-        return Prediction(self._needs, parameters, *arrays)
+
+    def universe(self, point: dict[str, float]) -> Universe:
+        if (universe := universe_at(self._prior, point)) is None:
+            raise WzgridError(f"CAMB finds no H0 inside the prior at {point}.")
+        return universe
 
     def _predict_one(self, point: dict[str, float]) -> Prediction:
-        try:
-            value = self._model.loglike({n: point[n] for n in self._sampled}, return_derived=False)
-        except (LoggedError, CAMBError) as error:
-            raise WzgridError(
-                f"CAMB failed at {point}: {error}. Is `priors.w` too wide?"
-            ) from error
-        if not np.isfinite(value):
-            raise WzgridError(f"CAMB finds no H0 inside the prior at {point}.")
-        return read_prediction(self._model.provider, self._needs, point)
+        needs, universe = self._needs, self.universe(point)
+        background = expansion(universe, self._prior.basis.has_recombination)
+        values, derived = {}, self._derived(background)
+        if (z := needs.redshifts.get(Product.DISTANCE)) is not None:
+            # Not the radial distance, from which curvature sets it apart.
+            values[Product.DISTANCE] = ((1 + z) * background.angular_diameter_distance(z))[:, None]
+        if (z := needs.redshifts.get(Product.HUBBLE)) is not None:
+            values[Product.HUBBLE] = background.hubble_parameter(z)[:, None]
+        if needs.perturbations:
+            solution = solve_for(universe, needs)
+            values |= perturbation_values(solution, needs)
+            derived["sigma8"] = solution.growth[0, 0]
+        wanted = {"H0", "omegam", "rdrag", "sigma8", *needs.parameters}
+        found = {n: derived[n] for n in self._prior.basis.derived if n in wanted and n in derived}
+        parameters = self._prior.complete(batch_of_one(point | found), 1)
+        parameters |= combinations(parameters, needs.parameters)
+        return Prediction(needs, parameters, np.array([True]), values)
+
+    def _derived(self, background: Any) -> dict[str, float]:
+        params = background.Params
+        slope = (background.hubble_parameter(_SLOPE_STEP) / params.H0 - 1) / _SLOPE_STEP
+        derived = {"H0": params.H0, "omegam": params.omegam, "omch2": params.omch2, "q0": slope - 1}
+        derived["age"] = background.physical_time(0)
+        if self._prior.basis.has_recombination:
+            found = background.get_derived_params()
+            derived |= {name: found[name] for name in RECOMBINATION}
+            derived["theta"] = 100 * background.cosmomc_theta()
+        return derived

@@ -1,41 +1,18 @@
 """The one interface between a theory and a likelihood."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
 
-from wzgrid.common import Array, Parameters
+from wzgrid.core.arrays import Array, Parameters
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.interpolation import interpolation_matrix
+from wzgrid.theory.products import GROWTH_Z, Needs, Product
 
-SPEED_OF_LIGHT = 299792.458
-MULTIPOLES = np.arange(2, 2509)
-SPECTRA = ("tt", "te", "ee")
-
-
-def planck_like_errors(spectra: Array) -> Array:
-    """Cosmic variance and white noise on each D_l, for a 7' beam over 60% of the sky."""
-    tt, te, ee = spectra.reshape(len(SPECTRA), -1)
-    arcminute, pairs = np.radians(1 / 60), MULTIPOLES * (MULTIPOLES + 1)
-    noise = arcminute**2 * pairs / (2 * np.pi) * np.exp(pairs * (7 * arcminute) ** 2 / np.log(256))
-    tt, ee = tt + 33**2 * noise, ee + 70**2 * noise
-    variance = np.array([2 * tt**2, tt * ee + te**2, 2 * ee**2]) / (0.6 * (2 * MULTIPOLES + 1))
-    return np.sqrt(variance).ravel()
-
-
-@dataclass(frozen=True)
-class Needs:
-    """The sorted redshifts at which D_M and H are wanted, and whether CMB spectra are."""
-
-    distance_z: Array = field(default_factory=lambda: np.empty(0))
-    hubble_z: Array = field(default_factory=lambda: np.empty(0))
-    spectra: bool = False
-
-    def __or__(self, other: "Needs") -> "Needs":
-        return Needs(
-            np.union1d(self.distance_z, other.distance_z),
-            np.union1d(self.hubble_z, other.hubble_z),
-            self.spectra or other.spectra,
-        )
+_S8_MATTER = 0.3
+"""S8 = sigma8 sqrt(Omega_m / 0.3)."""
 
 
 @dataclass(frozen=True)
@@ -44,22 +21,63 @@ class Prediction:
 
     needs: Needs
     parameters: Parameters
-    """The input parameters with H0, omegam and rdrag."""
+    """The input parameters, with H0, omegam, rdrag and the derived ones in `needs`."""
     valid: Array
-    """False where no H0 in the prior's range fits; the other arrays then mean nothing."""
-    distances: Array
-    """D_M in Mpc at `needs.distance_z`."""
-    rates: Array
-    """H in km/s/Mpc at `needs.hubble_z`."""
-    spectra: Array
-    """D_l / y_cal^2 in uK^2 for TT, TE and EE end to end, or its emulator mode amplitudes."""
+    """False outside the restricted prior; the other arrays then mean nothing."""
+    values: dict[Product, Array]
+    """At `needs.redshifts`. A spectrum runs from l = 0, or holds the amplitudes of its modes."""
 
-    def comoving_distance(self, z: Array) -> Array:
-        return self.distances[self.needs.distance_z.searchsorted(z)]
+    def spectrum(self, product: Product) -> Array:
+        if product not in self.values:
+            raise WzgridError(f"The theory was not asked for {product}.")
+        return self.values[product]
 
-    def hubble(self, z: Array) -> Array:
-        return self.rates[self.needs.hubble_z.searchsorted(z)]
+    def at(self, product: Product, z: Array) -> Array:
+        known = self.needs.redshifts.get(product, np.array([np.nan]))
+        rows = np.minimum(known.searchsorted(z), len(known) - 1)
+        if (missing := known[rows] != z).any():
+            raise WzgridError(f"The theory was not asked for {product} at z = {z[missing][0]:g}.")
+        return self.values[product][rows]
 
 
 class Theory(Protocol):
     def predict(self, points: Parameters) -> Prediction: ...
+
+
+@lru_cache(16)
+def _growth_weights(z: bytes) -> Array:
+    position = np.log1p(np.frombuffer(z)) / np.log1p(GROWTH_Z[1])
+    if position.max() > len(GROWTH_Z) - 1 + 1e-9:
+        raise WzgridError(f"Growth is known up to z = {GROWTH_Z[-1]:g}.")
+    return interpolation_matrix(position, len(GROWTH_Z), 4).astype(np.float32)
+
+
+def growth_at(z: Array, on_grid: Array) -> Array:
+    """From values at `GROWTH_Z`."""
+    return _growth_weights(z.astype(float).tobytes()) @ on_grid
+
+
+def combinations(parameters: Parameters, wanted: frozenset[str]) -> Parameters:
+    """The derived parameters that are mere products of others."""
+    found = {}
+    if "hrd" in wanted:
+        found["hrd"] = parameters["H0"] / 100 * parameters["rdrag"]
+    if "S8" in wanted:
+        found["S8"] = parameters["sigma8"] * np.sqrt(parameters["omegam"] / _S8_MATTER)
+    return found
+
+
+def planck_like_errors(spectra: Array) -> Array:
+    """Cosmic variance and white noise on rows of TT, TE and EE, for a 7' beam on 60% of the sky."""
+    return spectrum_errors(spectra, beam=7, noise=(33, 70), sky=0.6)
+
+
+def spectrum_errors(spectra: Array, beam: float, noise: tuple[float, float], sky: float) -> Array:
+    """Knox's formula from l = 0, with the beam in arcminutes and the noise in uK arcminutes."""
+    tt, te, ee = spectra
+    arcminute, ell = np.radians(1 / 60), np.arange(len(tt))
+    pairs = np.maximum(ell * (ell + 1), 1)
+    white = arcminute**2 * pairs / (2 * np.pi)
+    white *= np.exp(np.minimum(pairs * (beam * arcminute) ** 2 / np.log(256), 100))
+    tt, ee = tt + noise[0] ** 2 * white, ee + noise[1] ** 2 * white
+    return np.sqrt(np.array([2 * tt**2, tt * ee + te**2, 2 * ee**2]) / (sky * (2 * ell + 1)))

@@ -1,86 +1,79 @@
 """Train an emulator on the exact theory."""
 
-import hashlib
-import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
 
 import camb
 import numpy as np
 
-from wzgrid.common import Array, StrPath, replacing
-from wzgrid.coverage import Coverage
-from wzgrid.progress import SCREEN, counted
-from wzgrid.records import write_record
-from wzgrid.theory.background import Background
-from wzgrid.theory.camb_setup import COSMOLOGY, SPECTRUM
-from wzgrid.theory.design import drag_points, training_point
-from wzgrid.theory.emulator import Emulator, amplitude, drag_variables, spectrum_variables
-from wzgrid.theory.exact import ExactTheory
-from wzgrid.theory.prediction import Needs, planck_like_errors
+from wzgrid.core.arrays import Array, Range
+from wzgrid.core.files import StrPath
+from wzgrid.core.progress import counted
+from wzgrid.theory import variables
+from wzgrid.theory.design import PLANCK_REGION, is_wide, recombination_universe, training_universe
+from wzgrid.theory.emulator import Emulator
+from wzgrid.theory.exact import expansion
+from wzgrid.theory.fast import RECOMBINATION, recombination_scales
+from wzgrid.theory.fitting import fit_emulator
+from wzgrid.theory.products import Accuracy
 from wzgrid.theory.regression import Regression
+from wzgrid.theory.store import SolutionStore
+from wzgrid.theory.universe import Solution
 
-_MODES, _TERMS, _DRAG_TERMS = 40, 170, 20
+_RECOMBINATION_TERMS, _LEAST_RECOMBINATIONS = 44, 240
+_FINER_SHARES = {Accuracy.LENSING: 0.04, Accuracy.ACT: 0.03}
+_LEAST_FINER = 12
 
 
-def train(coverage: Coverage, size: int, cache: StrPath, processes: int) -> Emulator:
-    """Fit `size` CAMB spectra. They are kept under `cache`, so a killed training goes on."""
-    provenance = {"camb": camb.__version__, "settings": COSMOLOGY | SPECTRUM}
-    provenance["coverage"] = asdict(coverage)
-    folder = Path(cache) / hashlib.sha256(repr(provenance).encode()).hexdigest()[:16]
+def _solution(
+    store: SolutionStore, region: dict[str, Range], accuracies: tuple[Accuracy, ...], index: int
+) -> Solution:
+    return store.solution(training_universe(index, region), *accuracies)
+
+
+def recombination_example(index: int) -> tuple[Array, Array]:
+    universe = recombination_universe(index)
+    found = expansion(universe, recombination=True).get_derived_params()
+    exact = np.array([[found[name]] for name in RECOMBINATION])
+    at = universe.points, universe.background
+    return variables.recombination_variables(*at), np.log(exact / recombination_scales(*at))
+
+
+def fit_recombination(examples: list[tuple[Array, Array]]) -> Regression:
+    inputs, outputs = (np.hstack(part) for part in zip(*examples, strict=True))
+    # Near Planck's densities, with little early dark energy, the data are most precise.
+    distance = np.linalg.norm(inputs[:3] - np.median(inputs[:3], axis=1)[:, None], axis=0)
+    return Regression.fit(inputs, outputs, _RECOMBINATION_TERMS, 1 / (0.3 + distance) ** 3)
+
+
+def train(
+    size: int, moved: dict[str, Range], highest: Accuracy, folder: StrPath, processes: int
+) -> Emulator:
+    """Fit `size` CAMB spectra. They are kept in `folder`, so a killed training goes on.
+
+    `moved` replaces entries of `PLANCK_REGION`. A few spectra are also found at each accuracy up
+    to the `highest`, and their difference is carried over to the rest.
+    """
+    region, store = PLANCK_REGION | moved, SolutionStore(Path(folder))
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
-        work = pool.map(partial(_spectrum_example, coverage, folder), range(size))
-        variables, spectra = _columns(counted(work, "CAMB spectra for the emulator", size, SCREEN))
-        drag = _columns(pool.map(partial(_drag_examples, coverage), range(max(size // 20, 12))))
-    modes, regression, error = _fit_spectra(variables, spectra)
-    logging.info("Median training error: %.3f sigma of a Planck-like experiment", error)
-    drag_fit = Regression.fit(drag[0], drag[1], _DRAG_TERMS, np.ones(drag[1].shape[1]))
-    return Emulator(modes, regression, drag_fit, provenance | {"spectra": size})
 
+        def each(function: Callable, indices: list[int], what: str) -> Iterator:
+            return iter(counted(pool.map(function, indices), what, len(indices)))
 
-def _columns(examples: Iterator[tuple[Array, Array]]) -> tuple[Array, Array]:
-    inputs, outputs = zip(*examples, strict=True)
-    return np.hstack(inputs), np.hstack(outputs)
+        def solved(indices: list[int], *accuracies: Accuracy) -> dict[int, Solution]:
+            work = partial(_solution, store, region, accuracies)
+            return dict(zip(indices, each(work, indices, "CAMB spectra"), strict=True))
 
-
-def _spectrum_example(coverage: Coverage, folder: Path, index: int) -> tuple[Array, Array]:
-    prior, point = training_point(coverage, index)
-    path = folder / f"{index}.npy"
-    if not path.exists():
-        spectra = ExactTheory(prior, Needs(spectra=True)).predict(point).spectra[:, 0]
-        with replacing(path) as scratch, scratch.open("wb") as stream:
-            np.save(stream, spectra)
-    variables = spectrum_variables(point, Background.of(prior, point))
-    return variables, np.load(path)[:, None] / amplitude(point)
-
-
-def _drag_examples(coverage: Coverage, index: int) -> tuple[Array, Array]:
-    prior, points = drag_points(coverage, index)
-    if not len(points["theta"]):
-        return np.empty((3, 0)), np.empty((1, 0))
-    background = Background.of(prior, points)
-    r_drag = ExactTheory(prior, Needs()).predict(points).parameters["rdrag"]
-    return drag_variables(points, background), np.log(r_drag / background.sound_horizon)[None]
-
-
-def _fit_spectra(variables: Array, spectra: Array) -> tuple[Array, Regression, float]:
-    errors = planck_like_errors(spectra.mean(axis=1))[:, None]
-    directions = np.linalg.svd(spectra / errors, full_matrices=False)[0][:, :_MODES]
-    amplitudes = directions.T @ (spectra / errors)
-    # Points far from the centre pin the polynomial down, but no posterior needs them exact.
-    distance = np.linalg.norm(amplitudes - np.median(amplitudes, axis=1)[:, None], axis=0)
-    weights = 1 / np.hypot(1, distance / np.median(distance))
-    size = min(_TERMS, len(weights) // 4)
-    regression = Regression.fit(variables, amplitudes, size, weights)
-    error = np.median(np.linalg.norm(regression(variables) - amplitudes, axis=0))
-    return (directions * errors).astype(np.float32), regression, float(error)
-
-
-def train_emulator(settings: dict[str, Any], cache: str, threads: int, emulator: str) -> None:
-    coverage = Coverage(**settings["coverage"])
-    write_record(emulator, train(coverage, settings["spectra"], cache, threads))
+        solutions, finer = solved(list(range(size)), Accuracy.STANDARD, Accuracy.PAPER), {}
+        for accuracy, share in _FINER_SHARES.items():
+            if accuracy <= highest:
+                usable = [i for i in range(size) if accuracy < Accuracy.ACT or not is_wide(i)]
+                finer[accuracy] = solved(usable[: max(round(share * size), _LEAST_FINER)], accuracy)
+        count = max(size // 2, _LEAST_RECOMBINATIONS)
+        examples = list(each(recombination_example, list(range(count)), "CAMB backgrounds"))
+    provenance = {"camb": camb.__version__, "spectra": size, "region": region}
+    wide = set(filter(is_wide, solutions))
+    return fit_emulator(solutions, wide, finer, fit_recombination(examples), provenance)

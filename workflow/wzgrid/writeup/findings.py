@@ -11,7 +11,7 @@ from wzgrid.analysis.claims import STATEMENTS
 from wzgrid.analysis.evidence import model_probabilities
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.tables import combination_label, model_label, with_error
-from wzgrid.models import REFERENCE
+from wzgrid.cosmology.model import REFERENCE
 from wzgrid.writeup.document import Block, Grid, Heading
 
 Tables = dict[str, pd.DataFrame]

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from wzgrid.analysis.tables import origin_note
-from wzgrid.common import ROOT, write_text
+from wzgrid.core.files import write_text
+from wzgrid.core.paths import ROOT
+from wzgrid.inference.cell import Cell
 from wzgrid.models import BASE_PARAMETERS, CALIBRATION_SD
-from wzgrid.sampling.cell import Cell
 from wzgrid.writeup.document import Block, Grid, Heading, as_html
 
 MAX_ROWS = 500

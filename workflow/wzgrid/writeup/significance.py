@@ -5,7 +5,7 @@ from typing import Any
 
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.tables import combination_label, model_label, with_error
-from wzgrid.models import REFERENCE
+from wzgrid.cosmology.model import REFERENCE
 from wzgrid.writeup.findings import Tables, extreme, rows_of
 
 

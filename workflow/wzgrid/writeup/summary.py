@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from wzgrid.analysis.tables import origin_note, read_csv
-from wzgrid.common import write_text
+from wzgrid.core.files import write_text
 from wzgrid.writeup.document import Block, Heading, as_html, as_markdown
 from wzgrid.writeup.findings import Tables, combination_findings, grid_findings, paper_findings
 from wzgrid.writeup.significance import SECTIONS

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, arrays, files, stored records and fingerprints."""

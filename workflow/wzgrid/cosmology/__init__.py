@@ -1,0 +1,1 @@
+"""Parameters, priors, extensions and dark energy models."""

@@ -1,0 +1,1 @@
+"""The families of dark energy models, one to a file."""

@@ -1,0 +1,119 @@
+"""What every dark energy model provides."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from wzgrid.core.arrays import BLOCK, Array, Parameters, Range, select
+from wzgrid.core.streams import random_stream
+from wzgrid.cosmology.dark_energy.history import History
+from wzgrid.cosmology.parameters import Parameter, draw, held
+
+REACHES = np.geomspace(0.03, 4, 6)[:, None, None]
+"""The redshifts r of kernels 2 r^2 / (r + z)^3, which average w(z) ever further back."""
+_PROBES, _CORNER_SHARE = 4 * BLOCK, 0.5
+_PROBED_MATTER = (0.01, 0.99)
+_LIMIT_Z = np.expm1(np.linspace(0, np.log(11), 49))
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """The settings of a study that built-in models take their priors from."""
+
+    w: Range
+    z: Range
+    w0: Range
+    wa: Range
+    placement: str
+
+
+@dataclass(frozen=True)
+class DarkEnergyModel(ABC):
+    """A subclass needs only `history`; the rest has defaults that are found numerically."""
+
+    parameters: tuple[Parameter, ...]
+    """Sampled or fixed."""
+
+    @abstractmethod
+    def history(self, points: Parameters) -> History: ...
+
+    @property
+    def derived(self) -> tuple[Parameter, ...]:
+        """What `complete` adds."""
+        return ()
+
+    def complete(self, points: Parameters) -> Parameters:
+        return points
+
+    @property
+    def restriction(self) -> str:
+        """What `allows` asks, in words or as a formula."""
+        return ""
+
+    def allows(self, points: Parameters) -> Array | bool:
+        return True
+
+    @property
+    def uses_matter(self) -> bool:
+        """Whether `history` reads `omegam`, which the background must then find by iteration."""
+        return False
+
+    @property
+    def nodes(self) -> int | None:
+        """How many nodes can move in redshift, for a nodal model."""
+        return None
+
+    @property
+    def nests_lcdm(self) -> bool:
+        """Whether w = -1 is one point of the prior's box, as Wilks's theorem needs."""
+        return hold_lcdm(self.parameters)
+
+    @property
+    def amplitudes(self) -> list[str]:
+        """The sampled parameters that `responses` weighs, in which w is linear."""
+        return []
+
+    def responses(self, points: Parameters) -> Array:
+        """(REACHES, amplitudes, N): each amplitude's weight in those averages of w(z)."""
+        raise NotImplementedError
+
+    def holding(self, fixed: dict[str, float]) -> Self:
+        return replace(self, parameters=tuple(p.holding(fixed) for p in self.parameters))
+
+    def w_limits(self, z_max: float) -> Range:
+        """The lowest and highest w that the prior reaches up to a redshift."""
+        low, high = (np.interp(z_max, _LIMIT_Z, limit) for limit in self._probed_limits)
+        return float(low), float(high)
+
+    @cached_property
+    def _probed_limits(self) -> tuple[Array, Array]:
+        w = self.history(self.probes).w(_LIMIT_Z)
+        return np.minimum.accumulate(w.min(axis=1)), np.maximum.accumulate(w.max(axis=1))
+
+    @cached_property
+    def probes(self) -> Parameters:
+        """Points all over the restricted prior: inside it, on its faces and at its corners."""
+        rng = random_stream(0, "probes")
+        points = draw(self.parameters, _PROBES, rng)
+        for parameter in (p for p in self.parameters if p.sampled):
+            low, high = parameter.bounds
+            special = [low, high, *(x for x in (0.0, -1.0, 1.0) if low < x < high)]
+            chosen = rng.random(_PROBES) < np.linspace(-1, 2 * _CORNER_SHARE, _PROBES)
+            points[parameter.name][chosen] = rng.choice(special, chosen.sum())
+        points |= {name: np.full(_PROBES, x) for name, x in held(self.parameters).items()}
+        points = self.complete(points | {"omegam": rng.uniform(*_PROBED_MATTER, _PROBES)})
+        return select(points, np.broadcast_to(self.allows(points), _PROBES))
+
+
+def span_of(parameters: tuple[Parameter, ...]) -> Range:
+    return min(p.bounds[0] for p in parameters), max(p.bounds[1] for p in parameters)
+
+
+def hold_lcdm(parameters: tuple[Parameter, ...]) -> bool:
+    """Whether each has a value in LCDM, and a prior that reaches it."""
+    return all(
+        p.in_lcdm is not None and p.bounds[0] <= p.in_lcdm <= p.bounds[1] for p in parameters
+    )

@@ -1,0 +1,143 @@
+"""A parameter, and the distributions that its prior can have."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Self
+
+import numpy as np
+
+from wzgrid.core.arrays import Array, Range
+
+NORMAL_REACH = 8.0
+"""A normal prior ends this many standard deviations out, which leaves out 1e-15 of it."""
+
+
+@dataclass(frozen=True)
+class Uniform:
+    low: float
+    high: float
+
+    @property
+    def bounds(self) -> Range:
+        return self.low, self.high
+
+    def quantile(self, share: Array) -> Array:
+        return self.low + (self.high - self.low) * share
+
+    def log_density(self, values: Array) -> Array | float:
+        return -float(np.log(self.high - self.low))
+
+    def __str__(self) -> str:
+        return f"uniform in [{self.low:g}, {self.high:g}]"
+
+
+@dataclass(frozen=True)
+class Normal:
+    mean: float
+    sd: float
+
+    @property
+    def bounds(self) -> Range:
+        return self.mean - NORMAL_REACH * self.sd, self.mean + NORMAL_REACH * self.sd
+
+    def quantile(self, share: Array) -> Array:
+        from scipy.special import ndtri  # Late, since planning a study must stay quick.
+
+        return self.mean + self.sd * np.clip(ndtri(share), -NORMAL_REACH, NORMAL_REACH)
+
+    def chi_squared(self, values: Array) -> Array:
+        return ((values - self.mean) / self.sd) ** 2
+
+    def log_density(self, values: Array) -> Array | float:
+        return -self.chi_squared(values) / 2 - np.log(self.sd * np.sqrt(2 * np.pi))
+
+    def __str__(self) -> str:
+        return f"Gaussian, {self.mean:g} ± {self.sd:g}"
+
+
+@dataclass(frozen=True)
+class Fixed:
+    value: float
+
+    @property
+    def bounds(self) -> Range:
+        return self.value, self.value
+
+    def __str__(self) -> str:
+        return f"fixed at {self.value:g}"
+
+
+class Role(StrEnum):
+    BASE = "base"
+    EXTENSION = "extension"
+    DARK_ENERGY = "dark energy"
+    NUISANCE = "nuisance"
+    DERIVED = "derived"
+
+
+class Speed(StrEnum):
+    """The first stage of a calculation that a change in the parameter redoes."""
+
+    EXPANSION = "expansion"
+    REIONISATION = "reionisation"
+    PRIMORDIAL = "primordial"
+    LIKELIHOOD = "likelihood"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    latex: str
+    """Without dollar signs."""
+    role: Role
+    prior: Uniform | Normal | Fixed | None = None
+    """None if it follows from the others, or until a study gives it one."""
+    speed: Speed = Speed.EXPANSION
+    in_lcdm: float | None = None
+    """Its value in LCDM, for a parameter that LCDM holds."""
+    support: Range | None = None
+    """The ends of its range, for a parameter that follows from the others."""
+    shown: bool = True
+    """False for a coordinate that serves the sampler alone."""
+    logarithmic: bool = False
+    """Whether posteriors are straighter in its logarithm."""
+
+    @property
+    def sampled(self) -> bool:
+        return isinstance(self.prior, Uniform | Normal)
+
+    @property
+    def distribution(self) -> Uniform | Normal:
+        assert isinstance(self.prior, Uniform | Normal), f"{self.name} is not sampled"
+        return self.prior
+
+    @property
+    def bounds(self) -> Range:
+        return self.prior.bounds if self.prior else self.support or (-np.inf, np.inf)
+
+    @property
+    def edges(self) -> Range | None:
+        """Where the prior ends abruptly, if it does."""
+        return self.prior.bounds if isinstance(self.prior, Uniform) else self.support
+
+    def uniform(self, limits: Range) -> Self:
+        return replace(self, prior=Uniform(float(limits[0]), float(limits[1])))
+
+    def holding(self, fixed: dict[str, float]) -> Self:
+        return replace(self, prior=Fixed(float(fixed[self.name]))) if self.name in fixed else self
+
+
+def latex_of(name: str) -> str:
+    """The label of a parameter that has none."""
+    return r"\mathrm{" + name.replace("_", r"\_") + "}"
+
+
+def draw(
+    parameters: tuple[Parameter, ...], size: int, rng: np.random.Generator
+) -> dict[str, Array]:
+    """The sampled ones, each from its own prior."""
+    return {p.name: p.distribution.quantile(rng.random(size)) for p in parameters if p.sampled}
+
+
+def held(parameters: tuple[Parameter, ...]) -> dict[str, float]:
+    return {p.name: p.prior.value for p in parameters if isinstance(p.prior, Fixed)}

@@ -1,0 +1,1 @@
+"""Adaptive importance sampling, for any target on the unit cube."""

@@ -1,0 +1,188 @@
+"""Adaptive importance sampling with bounded weights.
+
+A Gaussian mixture follows the target from the prior to the posterior by tempering. It is then
+frozen, and the evidence comes from fresh draws alone, so that adapting cannot bias it.
+"""
+
+import logging
+from dataclasses import dataclass
+
+import numpy as np
+
+from wzgrid.core.arrays import Array
+from wzgrid.core.errors import WzgridError
+from wzgrid.inference.importance.proposal import Proposal
+from wzgrid.inference.importance.transport import Target
+from wzgrid.inference.weights import effective_size, from_logs, pareto_k, thinned, typical_weight
+
+MAX_PARETO_K = 0.7
+_MAX_STAGES, _MAX_REFINEMENTS, _REFINEMENT = 80, 4, 4096
+_BATCH = 16_384
+
+
+@dataclass(frozen=True)
+class Draws:
+    x: Array
+    log_ratio: Array
+    """ln of the prior over the proposal."""
+    log_like: Array
+
+    def log_weights(self, power: float = 1.0) -> Array:
+        return self.log_ratio + power * self.log_like
+
+
+@dataclass(frozen=True)
+class Estimate:
+    x: Array
+    log_like: Array
+    weights: Array
+    ln_z: float
+    ln_z_err: float
+    pareto_k: float
+    evaluations: int
+
+
+def draw(proposal: Proposal, size: int, rng: np.random.Generator) -> Draws:
+    x, log_proposal = proposal.draw(size, rng)
+    log_prior, log_like = proposal.target.evaluate(x)
+    return Draws(x, log_prior - log_proposal, log_like)
+
+
+def _joined(batches: list[Draws]) -> Draws:
+    parts = zip(*((b.x, b.log_ratio, b.log_like) for b in batches), strict=True)
+    return Draws(*(np.concatenate(part, axis=-1) for part in parts))
+
+
+def _next_power(draws: Draws, low: float, high: float, wanted: float) -> float:
+    """The highest power of L that leaves `wanted` effective points."""
+
+    def enough(power: float) -> bool:
+        return effective_size(from_logs(draws.log_weights(power))) >= wanted
+
+    if enough(high):
+        return high
+    low = max(low, 1e-30)
+    while high > 1.1 * low:
+        middle = np.sqrt(low * high)
+        low, high = (middle, high) if enough(middle) else (low, middle)
+    return low
+
+
+def adapt(target: Target, rng: np.random.Generator, power: float = 1.0) -> tuple[Proposal, int]:
+    """A proposal for the prior times L**power, and the likelihood calls that it took."""
+    proposal, dimensions = Proposal.prior(target), len(target.loose)
+    wanted = 60 + 12 * dimensions + dimensions**2 // 2
+    size = usual = 10 * wanted
+    reached, calls = 0.0, 0
+    for _ in range(_MAX_STAGES):
+        draws = draw(proposal, size, rng)
+        calls += size
+        if np.isfinite(draws.log_weights()).sum() < 2 * wanted:
+            if size > 1_000_000:
+                raise WzgridError("The likelihood is zero on nearly all of the prior.")
+            size *= 4
+            continue
+        previous, reached = reached, _next_power(draws, reached, power, wanted)
+        proposal = proposal.refitted(draws.x, from_logs(draws.log_weights(reached)), rng)
+        logging.debug("Tempering: L^%.3g after %d calls", reached, calls)
+        if reached == power:
+            break
+        if not previous:
+            size = usual
+        elif reached < 1.5 * previous:
+            size, wanted = min(size * 5 // 4, 100_000), max(wanted * 4 // 5, 5 * dimensions + 20)
+    else:
+        raise WzgridError("The sampler could not find the posterior: it is too narrow or curved.")
+    pool: list[Draws] = []
+    for _ in range(_MAX_REFINEMENTS):
+        pool.append(draw(proposal, _REFINEMENT + 2 * usual, rng))
+        calls += len(pool[-1].log_like)
+        draws = _joined(pool)
+        proposal = proposal.refitted(draws.x, from_logs(draws.log_weights(power)), rng)
+        if effective_size(from_logs(pool[-1].log_weights(power))) > 0.45 * len(pool[-1].log_like):
+            break
+    return proposal, calls
+
+
+def integrate(
+    target: Target,
+    rng: np.random.Generator,
+    wanted_size: float,
+    max_calls: int,
+) -> Estimate:
+    """The evidence and at least `wanted_size` effective samples, or an error."""
+    proposal, calls = adapt(target, rng)
+    patience = max(12 * wanted_size, 2 * _BATCH)
+    while True:
+        run, goal = _Run(), wanted_size
+        while run.drawn < patience or run.on_course(goal, 3 * patience):
+            if calls > max_calls:
+                raise WzgridError(
+                    f"Not converged after {calls:,} likelihood calls: the effective sample size "
+                    f"is {run.size:.0f} of the {goal:.0f} that it needs. Raise "
+                    "importance.max_calls, or use sampler: polychord."
+                )
+            size = run.next_batch(goal)
+            run.add(draw(proposal, size, rng), rng)
+            calls += size
+            if run.size >= 1.06 * goal:
+                estimate = run.estimate(calls, rng)
+                if estimate.pareto_k >= MAX_PARETO_K:
+                    break
+                # Above k = 0.5 the error itself is noisy, so take twice the samples.
+                margin = 2 if estimate.pareto_k > 0.5 else 1
+                if effective_size(estimate.weights) >= margin * wanted_size:
+                    return estimate
+                goal = max(margin * wanted_size, goal * 1.03)
+        logging.info("%d calls, effective size %.0f: refitting the proposal", calls, run.size)
+        kept = _joined(run.kept)
+        proposal = proposal.refitted(kept.x, from_logs(kept.log_weights()), rng)
+        patience *= 2
+
+
+class _Run:
+    """Draws from one frozen proposal. The sums take all of them; memory keeps the heavy ones."""
+
+    def __init__(self) -> None:
+        self.kept: list[Draws] = []
+        self.drawn = 0
+        self._log_sum = self._log_squares = -np.inf
+
+    @property
+    def size(self) -> float:
+        return float(np.exp(2 * self._log_sum - self._log_squares)) if self.kept else 0.0
+
+    def on_course(self, wanted_size: float, allowed: float) -> bool:
+        return self.drawn * wanted_size < allowed * self.size
+
+    def next_batch(self, wanted_size: float) -> int:
+        missing = self.drawn * (1.08 * wanted_size / self.size - 1) if self.kept else wanted_size
+        return int(np.clip(missing, _BATCH // 8, _BATCH))
+
+    def add(self, draws: Draws, rng: np.random.Generator) -> None:
+        log_weights = draws.log_weights()
+        self.drawn += len(log_weights)
+        peak = log_weights.max()
+        if peak == -np.inf:
+            return
+        weights = from_logs(log_weights)
+        self._log_sum = np.logaddexp(self._log_sum, peak + np.log(weights.sum()))
+        self._log_squares = np.logaddexp(self._log_squares, 2 * peak + np.log(weights @ weights))
+        rows, raised = thinned(weights, weights.mean() / 2, rng.random(len(weights)))
+        log_like = draws.log_like[rows]
+        self.kept.append(Draws(draws.x[:, rows], peak + np.log(raised) - log_like, log_like))
+
+    def estimate(self, calls: int, rng: np.random.Generator) -> Estimate:
+        draws = _joined(self.kept)
+        weights = from_logs(draws.log_weights())
+        rows, raised = thinned(weights, 0.2 * typical_weight(weights), rng.random(len(weights)))
+        order = rng.permutation(len(rows))
+        return Estimate(
+            draws.x[:, rows[order]],
+            draws.log_like[rows[order]],
+            raised[order] / raised.sum(),
+            float(self._log_sum - np.log(self.drawn)),
+            float(np.sqrt(max(1 / self.size - 1 / self.drawn, 0))),
+            pareto_k(weights),
+            calls,
+        )

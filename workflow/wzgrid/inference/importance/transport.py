@@ -1,0 +1,178 @@
+"""A map onto the unit cube under which a nodal posterior is nearly Gaussian.
+
+Loose coordinates are squashed, so that a Gaussian does not spill over their edges. Those that
+data hold tightly map linearly, about a mean that follows the loose ones.
+
+Node amplitudes need more. Data fix a few smooth averages of w(z), and which amplitudes those
+weigh depends on where the nodes lie: the posterior is a thin sheet that turns as they move, and
+no small mixture follows it. So the averages are learned as Gaussian measurements, and each
+amplitude in turn is placed by what they say of it, given the amplitudes before it and allowing
+for those still to come. The map is exact whatever it learns: a poor fit only costs efficiency.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+from wzgrid.core.arrays import Array
+
+_UNIFORM_VARIANCE = 1 / 12
+_SLOPE = np.sqrt(_UNIFORM_VARIANCE)
+_LINEAR, _CUBIC = 0.7978845608, 0.0356774081
+_NEARLY_ONE = 1 - 1e-14
+_CAUTION, _LOOSEST = np.array([1.3, 2.5, 4.0]), 0.7
+"""Factors on the variances of the tightest averages: trusting them in full leaves holes."""
+_BLOCK, _RIDGE = 4096, 1e-3
+
+
+class Target(Protocol):
+    """A posterior on the unit cube."""
+
+    loose: Array
+    """For each coordinate, whether the posterior may spread over its whole range."""
+    amplitudes: Array
+    """The loose coordinates that `responses` weighs, if any; the responses ignore their values."""
+
+    def evaluate(self, unit: Array) -> tuple[Array, Array]:
+        """ln prior density and ln L at the columns of `unit`, which may lie off the cube."""
+
+    def trends(self, unit: Array) -> Array:
+        """Functions of the loose coordinates alone, which the tight ones may follow."""
+
+    def responses(self, unit: Array) -> Array:
+        """(averages, amplitudes, N): how much each amplitude counts in each average."""
+
+
+def _log_tanh_slope(x: Array) -> Array:
+    size = np.abs(x)
+    return np.log(4) - 2 * (size + np.log1p(np.exp(-2 * np.minimum(size, 40))))
+
+
+def _squash(x: Array) -> tuple[Array, Array]:
+    """Nearly the normal CDF, with lighter tails and a closed inverse; and ln of its slope."""
+    square = x * x
+    inner = x * (_LINEAR + _CUBIC * square)
+    log_slope = np.log(_LINEAR / 2 + 1.5 * _CUBIC * square) + _log_tanh_slope(inner)
+    return 0.5 + 0.5 * np.tanh(inner), log_slope
+
+
+def _unsquash(unit: Array) -> Array:
+    inner = np.arctanh(np.clip(2 * unit - 1, -_NEARLY_ONE, _NEARLY_ONE))
+    scale = 2 * np.sqrt(_LINEAR / (3 * _CUBIC))
+    return scale * np.sinh(np.arcsinh(3 * inner / (_LINEAR * scale)) / 3)
+
+
+@dataclass(frozen=True)
+class Transport:
+    target: Target
+    measurements: Array = field(default_factory=lambda: np.empty((0, 0)))
+    """Rows that combine the averages into independent measurements of unit error."""
+    measured: Array = field(default_factory=lambda: np.empty(0))
+    pull: Array = field(default_factory=lambda: np.empty((0, 0)))
+    """How the mean of the tight coordinates moves with the trends."""
+
+    @classmethod
+    def fit(cls, target: Target, unit: Array, weights: Array) -> Self:
+        """Learn from points whose weights sum to one."""
+        transport = cls(target)
+        if target.loose.any() and not target.loose.all():
+            trends = target.trends(unit)
+            weighted = (trends - (trends @ weights)[:, None]) * weights
+            covariance = weighted @ trends.T
+            covariance += np.diag(_RIDGE * np.diag(covariance) + 1e-12)
+            pull = np.linalg.solve(covariance, weighted @ unit[~target.loose].T).T
+            transport = replace(transport, pull=pull)
+        if len(target.amplitudes):
+            rows, measured = _tightest_averages(target, unit, weights)
+            transport = replace(transport, measurements=rows, measured=measured)
+        return transport
+
+    def without_measurements(self) -> Self:
+        """The map that leaves every loose coordinate to its prior."""
+        return type(self)(self.target, pull=self.pull)
+
+    def forward(self, x: Array) -> tuple[Array, Array]:
+        """Points in the cube, and ln of the factor by which the map stretches volume there."""
+        loose = self.target.loose
+        unit = 0.5 + _SLOPE * x
+        unit[loose], log_slope = _squash(x[loose])
+        stretch = self._place(unit, inverse=False) + self._plain_stretch(log_slope)
+        unit[~loose] += self._shift(unit)
+        return unit, stretch
+
+    def inverse(self, unit: Array) -> tuple[Array, Array]:
+        """Undo `forward`, and give the same stretch."""
+        loose, plain = self.target.loose, unit.copy()
+        plain[~loose] -= self._shift(unit)
+        stretch = self._place(plain, inverse=True)
+        x = (plain - 0.5) / _SLOPE
+        x[loose] = _unsquash(plain[loose])
+        return x, stretch + self._plain_stretch(_squash(x[loose])[1])
+
+    def _shift(self, unit: Array) -> Array | float:
+        return self.pull @ self.target.trends(unit) if self.pull.size and unit.size else 0.0
+
+    def _plain_stretch(self, log_slope: Array) -> Array:
+        return log_slope.sum(axis=0) + np.log(_SLOPE) * (~self.target.loose).sum()
+
+    def _place(self, unit: Array, inverse: bool) -> Array:
+        """Move the amplitudes, in place."""
+        stretch, amplitudes = np.zeros(unit.shape[1]), self.target.amplitudes
+        for start in range(0, unit.shape[1] if len(self.measured) else 0, _BLOCK):
+            block = unit[:, start : start + _BLOCK]
+            rows = np.tensordot(self.measurements, self.target.responses(block), 1).swapaxes(0, 1)
+            block[amplitudes], stretch[start : start + _BLOCK] = _in_turn(
+                block[amplitudes], rows, self.measured, inverse
+            )
+        return stretch
+
+
+def _tightest_averages(target: Target, unit: Array, weights: Array) -> tuple[Array, Array]:
+    """The measurements, and their values, that would shrink the prior to these points."""
+    responses = target.responses(unit)
+    scaled = (responses * np.sqrt(_UNIFORM_VARIANCE * weights)).reshape(len(responses), -1)
+    prior_variance, axes = np.linalg.eigh(scaled @ scaled.T)
+    usable = prior_variance > 1e-6 * prior_variance[-1]
+    whitening = (axes[:, usable] / np.sqrt(prior_variance[usable])).T
+    white = whitening @ np.einsum("kmn,mn->kn", responses, unit[target.amplitudes] - 0.5)
+    mean = white @ weights
+    covariance = ((white - mean[:, None]) * weights) @ white.T + 1e-10 * np.eye(len(white))
+    shrinkage, directions = np.linalg.eigh(covariance)
+    shrinkage = shrinkage[: len(_CAUTION)] * _CAUTION[: len(shrinkage)]
+    tight = np.flatnonzero(shrinkage < _LOOSEST)
+    rows = directions[:, tight].T * np.sqrt(1 / shrinkage[tight] - 1)[:, None]
+    return rows @ whitening, rows @ mean / (1 - shrinkage[tight])
+
+
+def _in_turn(given: Array, rows: Array, measured: Array, inverse: bool) -> tuple[Array, Array]:
+    """Quantiles to amplitudes, or back, from the last node to the first.
+
+    Each follows a logistic distribution cut to the cube, whose CDF and quantiles are closed forms.
+    """
+    size = given.shape[1]
+    # The inverse covariance of the measurements' noise and of the amplitudes still to come.
+    precision = np.repeat(np.eye(len(measured))[..., None], size, axis=2)
+    gains, strengths = [], []
+    for row in rows:
+        gains.append(gain := np.einsum("ijn,jn->in", precision, row))
+        strengths.append(strength := np.einsum("in,in->n", gain, row))
+        precision -= gain[:, None] * (gain / (1 / _UNIFORM_VARIANCE + strength))
+    left = np.repeat(measured[:, None], size, axis=1)
+    moved, stretch = np.empty_like(given), np.zeros(size)
+    for i in reversed(range(len(rows))):
+        strength = np.maximum(strengths[i], 1e-3)
+        rate = 0.8 * np.sqrt(strength)
+        centre = rate * np.einsum("in,in->n", gains[i], left) / strength
+        centre = np.clip(centre, -rate / 2 - 2, rate / 2 + 2) + rate / 2
+        low = np.tanh(-centre)
+        span = np.tanh(rate - centre) - low
+        if inverse:
+            angle = rate * given[i] - centre
+            moved[i] = (np.tanh(angle) - low) / span
+        else:
+            angle = np.arctanh(np.clip(low + span * given[i], -_NEARLY_ONE, _NEARLY_ONE))
+            moved[i] = np.clip((angle + centre) / rate, 0, 1)
+        stretch += np.log(span / rate) - _log_tanh_slope(angle)
+        left -= rows[i] * ((given if inverse else moved)[i] - 0.5)
+    return moved, stretch

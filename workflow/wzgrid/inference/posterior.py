@@ -1,0 +1,142 @@
+"""A prior, data and the fast theory, as a target for the importance sampler."""
+
+from copy import copy
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from wzgrid.core.arrays import BLOCK, Array, Parameters, blocks, concatenate
+from wzgrid.cosmology.parameters import Normal, Parameter, Role
+from wzgrid.cosmology.prior import Prior
+from wzgrid.data.dataset import DataSet, needs_of
+from wzgrid.theory.background import MATTER_GUESS, inside_prior
+from wzgrid.theory.emulator import Emulator
+from wzgrid.theory.fast import FastTheory
+from wzgrid.theory.prediction import Prediction
+from wzgrid.theory.products import Needs
+
+_MIMIC_Z = np.array([0.0, 0.25, 0.5, 0.9, 1.4, 2.3, 1090.0])
+_MIMIC_WEIGHTS = np.array([[0, 0.03, 0.1, 0.27, 0.2, 0.4], [0.25, 0.35, 0.25, 0.15, 0, 0]])
+"""Roughly where BAO, and where supernovae, measure H(z), among all but the last redshift."""
+_MIMIC_MATTER = 0.3
+_TYPICAL_RATIO = 0.4
+"""Omega_m over Omega_DE today."""
+
+
+def prior_volume(prior: Prior, rng: np.random.Generator, size: int = 16_384) -> tuple[float, float]:
+    """The share of the box that the prior keeps, and the error on its logarithm."""
+    kept = drawn = 0
+    # Stop once the error is below 0.003.
+    while drawn < size or (drawn < 64 * size and drawn - kept > 9e-6 * drawn * kept):
+        kept += int(inside_prior(prior, prior.draw(BLOCK, rng)).sum())
+        drawn += BLOCK
+    return kept / drawn, float(np.sqrt((1 - kept / drawn) / max(kept, 1)))
+
+
+def _is_loose(parameter: Parameter) -> bool:
+    """Whether a posterior may spread over its whole prior, or pile up against an edge."""
+    return parameter.role == Role.DARK_ENERGY or (
+        parameter.role == Role.EXTENSION and parameter.bounds[0] >= 0
+    )
+
+
+def _from_unit(parameter: Parameter, unit: Array) -> tuple[Array, Array | float]:
+    """A parameter along its axis of the unit cube, and ln of the prior density along that axis."""
+    prior, (low, high) = parameter.distribution, parameter.bounds
+    if parameter.logarithmic:
+        values = low * (high / low) ** unit
+        return values, prior.log_density(values) + np.log(values * np.log(high / low))
+    if isinstance(prior, Normal) and not _is_loose(parameter):
+        values = low + (high - low) * unit
+        return values, prior.log_density(values) + np.log(high - low)
+    return prior.quantile(unit), 0.0
+
+
+class Posterior:
+    """The prior here is unrestricted; dividing by `prior_volume` renormalises it."""
+
+    def __init__(self, prior: Prior, datasets: list[DataSet], emulator: Emulator) -> None:
+        self.prior = prior
+        self.theory = FastTheory(prior, needs_of(datasets), emulator)
+        self.datasets = [data.compressed(self.theory.modes) for data in datasets]
+        if (needs := needs_of(self.datasets)).redshifts:
+            self.theory = FastTheory(
+                prior, replace(self.theory.needs, redshifts=needs.redshifts), emulator
+            )
+        self.loose = np.array([_is_loose(parameter) for parameter in prior.sampled], bool)
+        self.amplitudes = np.flatnonzero(np.isin(prior.names, prior.dark_energy.amplitudes))
+
+    def with_data(self, datasets: list[DataSet]) -> Self:
+        """The same posterior on simulated copies of its (compressed) data sets."""
+        twin = copy(self)
+        twin.datasets = datasets
+        return twin
+
+    def transform(self, unit: Array) -> tuple[Parameters, Array]:
+        """The parameters at points of the unit cube, and ln of the prior density there."""
+        inside = np.clip(unit, 0, 1)
+        log_prior, values = np.where((inside != unit).any(axis=0), -np.inf, 0), {}
+        for parameter, row in zip(self.prior.sampled, inside, strict=True):
+            values[parameter.name], log_density = _from_unit(parameter, row)
+            log_prior += log_density
+        return self.prior.complete(values, len(log_prior)), log_prior
+
+    def _loose_points(self, unit: Array) -> Parameters:
+        axes = zip(self.prior.sampled, unit, self.loose, strict=True)
+        values = {p.name: _from_unit(p, row.clip(0, 1))[0] for p, row, loose in axes if loose}
+        points = self.prior.complete(values, unit.shape[1])
+        return points | {"omegam": np.full(unit.shape[1], MATTER_GUESS)}
+
+    def trends(self, unit: Array) -> Array:
+        """The matter fraction and overall rate with which each w(z) best mimics LCDM's H(z).
+
+        Dark energy with w near zero can stand in for matter. The ridge that this makes holds a
+        few percent of a posterior without the CMB, at an Omega_m far from all the rest. The first
+        trend is roughly Omega_DE at recombination, which moves the sound horizon.
+        """
+        with np.errstate(invalid="ignore"):
+            history = self.prior.history(self._loose_points(unit))
+            log_density = np.nan_to_num(history.log_density(_MIMIC_Z, np.float32))
+        dilution = 3 * np.log1p(_MIMIC_Z)[:, None]
+        shapes = np.exp(np.clip(log_density - dilution, -30, 5))
+        shape, early = shapes[:-1], shapes[-1]
+        wanted = _MIMIC_MATTER + (1 - _MIMIC_MATTER) * np.exp(-dilution[:-1])
+        trends = [early / (early + _TYPICAL_RATIO)]
+        for weights in _MIMIC_WEIGHTS:
+            mean = weights @ shape
+            spread = (shape - mean) * weights[:, None]
+            amount = wanted[:, 0] @ spread / (np.einsum("zn,zn->n", spread, shape) + 1e-5)
+            amount = np.clip(amount, 0.05, 1.1 * (weights @ wanted) / mean)
+            total = weights @ wanted + amount * (1 - mean)
+            trends += [amount / np.maximum(total, 0.05), np.log(np.maximum(total, 0.05))]
+        return np.array(trends)
+
+    def responses(self, unit: Array) -> Array:
+        """Each free amplitude's weight in averages of w(z) that reach ever further back."""
+        return self.prior.dark_energy.responses(self._loose_points(unit))
+
+    def log_likelihood(self, prediction: Prediction) -> Array:
+        with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+            total = sum(data.log_likelihood(prediction) for data in self.datasets)
+        # A distance beyond the antipode, or an overflow, fits no data.
+        return np.where(prediction.valid & ~np.isnan(total), total, -np.inf)
+
+    def evaluate(self, unit: Array) -> tuple[Array, Array]:
+        log_prior, log_like = np.empty((2, unit.shape[1]))
+        for block in blocks(unit.shape[1]):
+            points, log_prior[block] = self.transform(unit[:, block])
+            log_like[block] = self.log_likelihood(self.theory.predict(points))
+        return log_prior, log_like
+
+    def columns(self, unit: Array, log_like: Array | None = None) -> Parameters:
+        """All that a cell stores of these points."""
+        shown = frozenset(p.name for p in self.prior.derived if p.shown)
+        needs = self.theory.needs
+        # The same panel of the emulator, without the distances.
+        wanted = Needs({}, needs.spectra, shown, needs.accuracy)
+        theory, parts = FastTheory(self.prior, wanted, self.theory.emulator), []
+        for block in blocks(unit.shape[1]):
+            parts.append(theory.parameters(self.transform(unit[:, block])[0]))
+        log_like = self.evaluate(unit)[1] if log_like is None else log_like
+        return concatenate(parts) | {"log_like": log_like}

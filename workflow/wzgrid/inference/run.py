@@ -1,0 +1,91 @@
+"""Sample one cell with the importance sampler. The workflow and `api.fit` both come here."""
+
+import logging
+
+import numpy as np
+
+from wzgrid import __version__
+from wzgrid.core.arrays import Array, Parameters, select
+from wzgrid.core.errors import WzgridError, concerning
+from wzgrid.core.streams import random_stream
+from wzgrid.data.dataset import DataSet
+from wzgrid.inference.best_fit import best_fit
+from wzgrid.inference.cell import Cell
+from wzgrid.inference.importance.sampler import Estimate, integrate
+from wzgrid.inference.misfit import misfit_sigma
+from wzgrid.inference.posterior import Posterior, prior_volume
+from wzgrid.inference.weights import effective_size, resampled
+from wzgrid.study.spec import CellSpec, Importance, emulator_checksum
+from wzgrid.theory.emulator import Emulator
+
+MAX_OUTSIDE = 0.01
+_COVERAGE_DRAWS = 2048
+
+
+def data_of(spec: CellSpec, stored: dict[str, DataSet]) -> list[DataSet]:
+    """A cell's data sets in the forms that it uses, in an order that no config changes."""
+    likelihoods = sorted(spec.likelihoods, key=lambda likelihood: likelihood.name)
+    return [likelihood.used(stored[likelihood.name]) for likelihood in likelihoods]
+
+
+def sample(spec: CellSpec, stored: dict[str, DataSet], emulator: Emulator) -> Cell:
+    """The result is raw: it counts only once `check.check_cells` has passed it."""
+    assert isinstance(spec.sampler, Importance)
+    prior, datasets = spec.prior, data_of(spec, stored)
+    rng = random_stream(spec.seed, prior.model, *(data.name for data in datasets))
+    with concerning(str(spec)):
+        posterior = Posterior(prior, datasets, emulator)
+        volume, volume_err = prior_volume(prior, rng)
+        if not volume:
+            raise WzgridError("No point of the prior has an H0 inside priors.H0.")
+        if prior.names:
+            estimate = integrate(posterior, rng, spec.sampler.ess, spec.sampler.max_calls)
+        else:
+            estimate = _single_point(posterior)
+    samples = posterior.columns(estimate.x, estimate.log_like)
+    best, spread = best_fit(posterior, estimate, samples, rng)
+    diagnostics = {
+        "misfit_sigma": misfit_sigma(best, prior, datasets, emulator),
+        "chi2_spread": spread,
+        "ess": effective_size(estimate.weights),
+        "pareto_k": estimate.pareto_k,
+        "evaluations": estimate.evaluations,
+        "outside": outside_share(posterior, samples, estimate.weights, rng),
+        "mean_ln_l": float(estimate.weights @ samples["log_like"]),
+        "prior_volume": volume,
+    }
+    checksums = {name: checksum for data in datasets for name, checksum in data.checksums.items()}
+    cell = Cell(
+        estimate.ln_z - float(np.log(volume)),
+        float(np.hypot(estimate.ln_z_err, volume_err)),
+        {name: values.astype(np.float32) for name, values in samples.items()},
+        estimate.weights,
+        best,
+        diagnostics,
+        spec.settings(),
+        {"wzgrid": __version__, "numpy": np.__version__, "camb": emulator.provenance["camb"]},
+        checksums | {"emulator": emulator_checksum(spec.emulator)},
+    )
+    logging.info("%s: ln Z = %.3f +- %.3f, %s", spec, cell.ln_z, cell.ln_z_err, diagnostics)
+    return cell
+
+
+def _single_point(posterior: Posterior) -> Estimate:
+    x = np.empty((0, 1))
+    log_like = posterior.evaluate(x)[1]
+    return Estimate(x, log_like, np.ones(1), fixed_evidence(log_like[0]), 0.0, -1, 1)
+
+
+def fixed_evidence(log_like: float) -> float:
+    """With every parameter fixed, the evidence is the likelihood."""
+    if not np.isfinite(log_like):
+        raise WzgridError("The likelihood is zero at the values under `fixed`.")
+    return float(log_like)
+
+
+def outside_share(
+    posterior: Posterior, samples: Parameters, weights: Array, rng: np.random.Generator
+) -> float:
+    """The share of the posterior beyond the emulator's training."""
+    draws = select(samples, resampled(weights, _COVERAGE_DRAWS, rng))
+    return 1 - float(posterior.theory.covers(draws).mean())

@@ -1,0 +1,31 @@
+"""Where a study's files are. Rules put wildcards in for the names."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Layout:
+    root: str
+    """results/<study>"""
+    side: str = ""
+    """A side study's folder under the root, with its closing slash."""
+
+    def path(self, name: str) -> str:
+        return f"{self.root}/{self.side}{name}"
+
+    def dataset(self, name: str) -> str:
+        return f"{self.root}/data/{name}.h5"
+
+    def cell(self, model: str, combination: str) -> str:
+        return self.path(f"cells/{model}/{combination}.h5")
+
+    def check(self, model: str) -> str:
+        return self.path(f"checks/{model}.csv")
+
+    def table(self, name: str) -> str:
+        return self.path(f"tables/{name}.csv")
+
+    @property
+    def spectra(self) -> str:
+        """CAMB's solutions, which the checks of a study and of its side studies share."""
+        return f"{self.root}/spectra"

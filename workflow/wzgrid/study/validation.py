@@ -1,0 +1,117 @@
+"""What the schema cannot say of a config: that its parts make sense together."""
+
+from math import prod
+from pathlib import Path
+
+from wzgrid.core.errors import WzgridError, suggestion
+from wzgrid.cosmology.dark_energy.catalogue import BUILT_IN
+from wzgrid.cosmology.model import ModelName
+from wzgrid.cosmology.parameters import Fixed, Normal, Role
+from wzgrid.study.config import Config, checked
+from wzgrid.study.grid import Study
+from wzgrid.study.models import Models
+from wzgrid.study.sources import Sources
+from wzgrid.study.spec import Importance, TheoryKind
+
+MAX_CELLS, MAX_NAME = 5000, 200
+_AVERAGES = ("average", "average_no_lcdm")
+
+
+def study_from(config: Config) -> Study:
+    """The study, or an error that names the first fault."""
+    config = checked(config)
+    study = Study(config, Sources(config["datasets"], Models(config)))
+    _check_ranges(study)
+    _check_grid(study)
+    _check_models(study)
+    _check_parameters(study)
+    if study.theory == TheoryKind.CAMB and isinstance(study.sampler, Importance):
+        raise WzgridError(
+            "theory: camb needs sampler: polychord. The importance sampler takes the fast "
+            "theory, which every run checks against CAMB."
+        )
+    if study.emulator != study.layout.path("emulator.h5") and not Path(study.emulator).exists():
+        raise WzgridError(f"The emulator file {study.emulator} does not exist.")
+    for section in ("figures", "calibration", "sensitivity"):
+        study.picked(section)
+    return study
+
+
+def _check_ranges(study: Study) -> None:
+    for name, (low, high) in study.config["priors"].items():
+        if low >= high:
+            problem = "empty; to hold a value use `fixed`" if low == high else "reversed"
+            raise WzgridError(f"The range priors.{name} = [{low}, {high}] is {problem}.")
+
+
+def _check_grid(study: Study) -> None:
+    names = [*study.config["always"], *(name for axis in study.axes for name in axis)]
+    if not names:
+        raise WzgridError("The study has no data: `always` and `optional` are both empty.")
+    combinations = prod(len(axis) + 1 for axis in study.axes) - (not study.config["always"])
+    if (cells := len(study.models) * combinations) > MAX_CELLS:
+        raise WzgridError(f"The grid has {cells:,} cells: the limit is {MAX_CELLS:,}.")
+    for name in names:
+        study.sources[name]
+        if names.count(name) > 1:
+            raise WzgridError(
+                f"The data set {name!r} is listed more than once in `always` and `optional`."
+            )
+    for combination in study.combinations:
+        study.likelihoods(combination)
+        if len(combination) > MAX_NAME:
+            raise WzgridError(f"{combination} is too long for a file name: use shorter names.")
+
+
+def _check_models(study: Study) -> None:
+    config = study.config
+    # macOS would give two names that differ in case alone the same folder.
+    taken = {name.lower(): name for name in (*BUILT_IN, *_AVERAGES)}
+    for name in config["dark_energy"]:
+        if name.lower() in taken:
+            raise WzgridError(f"dark_energy.{name}: the name {taken[name.lower()]!r} is taken.")
+        taken[name.lower()] = name
+    weights = [config["model_prior"], *config["sensitivity"]["model_priors"].values()]
+    for model in map(ModelName, [config["figures"]["model"], *(m for w in weights for m in w)]):
+        study.definitions.dark_energy(model.canonical, {})
+    spelled: dict[str, str] = {}
+    for model in study.models:
+        study.definitions.dark_energy(model)
+        if spelled.setdefault(model.canonical, model) != model:
+            raise WzgridError(f"{spelled[model.canonical]} and {model} are the same model.")
+    if not sum(config["model_prior"].get(model, 1) for model in study.models):
+        raise WzgridError("model_prior gives every model zero weight.")
+
+
+def _check_parameters(study: Study) -> None:
+    priors = list({id(p): p for p in (study.prior(*cell) for cell in study.cells)}.values())
+    for prior in priors:
+        names = [parameter.name for parameter in prior.parameters]
+        for name in (name for name in names if names.count(name) > 1):
+            raise WzgridError(f"{prior.model} and one of the data sets both have a {name}.")
+    free = study.varied("", [*study.combinations], fixed={})
+    unheld = {p for cell in study.cells for p in _holdable(free, *cell)}
+    for parameter in (p for p in unheld if p.role == Role.NUISANCE and isinstance(p.prior, Normal)):
+        low, high = study.config["priors"].get(parameter.name, parameter.bounds)
+        if low > parameter.bounds[0] + 1e-9 or high < parameter.bounds[1] - 1e-9:
+            needed = "[{:g}, {:g}]".format(*parameter.bounds)
+            raise WzgridError(
+                f"priors.{parameter.name} must hold {needed}: within it the prior is Gaussian."
+            )
+    for name, value in study.config["fixed"].items():
+        if not any(isinstance(prior.parameter(name).prior, Fixed) for prior in priors):
+            hint = suggestion(name, sorted({parameter.name for parameter in unheld}))
+            raise WzgridError(f"fixed.{name} is no sampled parameter of this study. {hint}")
+        for prior in (prior for prior in priors if name in prior.basis.derived):
+            raise WzgridError(
+                f"fixed.{name} cannot hold with data for which {name} is derived from "
+                f"{', '.join(prior.basis.sampled)}."
+            )
+        for low, high in (parameter.bounds for parameter in unheld if parameter.name == name):
+            if not low <= value <= high:
+                raise WzgridError(f"fixed.{name} = {value} is outside its prior [{low}, {high}].")
+
+
+def _holdable(study: Study, model: str, combination: str) -> tuple:
+    prior = study.prior(model, combination)
+    return (*prior.parameters, *prior.dark_energy.derived)

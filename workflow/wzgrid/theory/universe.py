@@ -1,0 +1,48 @@
+"""One cosmology as CAMB takes it, and what CAMB makes of its perturbations."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from wzgrid.core.arrays import Array, Parameters, batch_of_one
+from wzgrid.core.files import StrPath
+from wzgrid.core.records import read_record
+from wzgrid.cosmology.extensions import EXTENSIONS
+from wzgrid.cosmology.extensions.extension import Extension
+from wzgrid.theory.background import Background
+from wzgrid.theory.w_table import WTable
+
+
+@dataclass(frozen=True)
+class Universe:
+    values: dict[str, float]
+    """ombh2, omch2, H0, tau, ns, logA and any extension's parameter."""
+    dark_energy: WTable
+
+    @property
+    def extensions(self) -> tuple[Extension, ...]:
+        return tuple(extension for name, extension in EXTENSIONS.items() if name in self.values)
+
+    @cached_property
+    def points(self) -> Parameters:
+        return batch_of_one(self.values)
+
+    @cached_property
+    def background(self) -> Background:
+        cold = self.points["ombh2"] + self.points["omch2"]
+        return Background.from_hubble(self.dark_energy, self.extensions, self.points, cold)
+
+
+@dataclass(frozen=True)
+class Solution:
+    """It holds its own universe, and so serves any model and data."""
+
+    universe: Universe
+    spectra: dict[str, Array]
+    """By the name of an `Accuracy`: TT, TE, EE and PP as rows, from l = 0."""
+    growth: Array
+    """sigma8 and f sigma8 as rows, at `GROWTH_Z`."""
+
+    @classmethod
+    def read(cls, path: StrPath) -> Self:
+        return read_record(path, cls, Universe, WTable)

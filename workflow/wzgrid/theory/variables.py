@@ -1,0 +1,60 @@
+"""What the emulator's regressions see of a universe. No dark energy parameter is among it."""
+
+import numpy as np
+
+from wzgrid.core.arrays import Array, Parameters
+from wzgrid.cosmology.extensions import EXTENSIONS
+from wzgrid.cosmology.extensions.curvature import CURVATURE
+from wzgrid.theory.background import Background
+from wzgrid.theory.grid import LOG_Y
+
+_ERAS = np.log1p([0, 0.12, 0.28, 0.5, 0.8, 1.2, 1.8, 2.7, 4.5, 10, 35, 180, 1090])
+_ERA_WEIGHTS = np.array([np.interp(LOG_Y, _ERAS, tent) for tent in np.eye(len(_ERAS))])
+_ERA_WEIGHTS = (_ERA_WEIGHTS / _ERA_WEIGHTS.sum(axis=1, keepdims=True)).astype(np.float32)
+ERAS = len(_ERAS)
+_TYPICAL_TAU, _TYPICAL_LOG_A = 0.07, 3.0
+
+
+def amplitude(points: Parameters, damped: bool) -> Array:
+    """A_s, or A_s exp(-2 tau), to which the spectra are nearly proportional."""
+    return np.exp(points["logA"] - _TYPICAL_LOG_A - (2 * points["tau"] if damped else 0))
+
+
+def _extensions(points: Parameters, background: Background) -> list[Array]:
+    """Curvature counts by its angle at last scattering. Any other, by its value and its presence."""
+    zero, rows = np.zeros(len(background.valid)), []
+    for name, extension in EXTENSIONS.items():
+        if extension is CURVATURE:
+            curved = background.curvature is not None
+            rows.append(background.curvature * background.lengths[1] ** 2 if curved else zero)
+        else:
+            rows += [points.get(name, zero + extension.parameter.in_lcdm), zero + (name in points)]
+    return rows
+
+
+def shared_variables(points: Parameters, background: Background) -> Array:
+    """The extensions, then Omega_DE averaged over each era from today to recombination.
+
+    Dark energy reaches the CMB and growth only through that history: it sets the growth that
+    lenses the spectra, the late ISW effect, and the early expansion rate.
+    """
+    eras = _ERA_WEIGHTS @ background.dark_energy_fraction(slice(None))
+    return np.concatenate([_extensions(points, background), eras])
+
+
+def primary_variables(points: Parameters, background: Background, shared: Array) -> Array:
+    tau, theta = points["tau"], points["theta"] if "theta" in points else background.theta
+    base = [points["ombh2"], points["omch2"], theta, points["ns"]]
+    base += [tau, (tau - _TYPICAL_TAU) ** 2, points["logA"] - 2 * tau]
+    return np.concatenate([base, shared])
+
+
+def matter_variables(points: Parameters, background: Background, shared: Array) -> Array:
+    scales = [points["ombh2"], background.fluids.cold, background.hubble_today, background.theta]
+    return np.concatenate([np.log(scales), [points["ns"], points["logA"]], shared])
+
+
+def recombination_variables(points: Parameters, background: Background) -> Array:
+    densities = np.log([points["ombh2"], background.fluids.cold])
+    early = [background.dark_energy_fraction(-1)]
+    return np.concatenate([densities, early, _extensions(points, background)])
