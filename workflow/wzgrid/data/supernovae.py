@@ -1,13 +1,22 @@
 """A supernova sample as one small Gaussian term, with the magnitude offset marginalised."""
 
+from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from wzgrid.core.arrays import Array
-from wzgrid.data.dataset import EXACT_KNOTS, smooth_basis
+from wzgrid.core.errors import WzgridError
+from wzgrid.data.dataset import EXACT_KNOTS, DataSet, smooth_basis
+from wzgrid.data.download import Store
+from wzgrid.data.likelihood import Family, Likelihood, Overlap
 from wzgrid.data.observables import Moduli
-from wzgrid.data.terms import Gaussian
+from wzgrid.data.terms import Gaussian, Term
+from wzgrid.theory.products import Product
+
+LOWEST_HUBBLE_FLOW = 0.01
+"""Below this redshift peculiar velocities rule (Brout et al. 2022, arXiv:2202.04077)."""
 
 Whitener = Callable[[Array], Array]
 """Multiplies columns by a matrix W for which W^T W is the inverse covariance."""
@@ -23,6 +32,19 @@ def by_errors(errors: Array) -> Whitener:
     return lambda columns: columns / errors[:, None]
 
 
+def by_precision(precision: Array, keep: Array) -> Whitener:
+    """From the upper triangle of an inverse covariance, with the rows outside `keep` marginalised.
+
+    With those rows first, the last block of the Cholesky factor is the Schur complement's.
+    """
+    dropped = np.count_nonzero(~keep)
+    if dropped:
+        order = np.argsort(keep, kind="stable")
+        precision = (np.triu(precision) + np.triu(precision, 1).T)[np.ix_(order, order)]
+    root = np.linalg.cholesky(precision, upper=True)[dropped:, dropped:]
+    return lambda columns: root @ columns
+
+
 def supernova_term(z: Array, z_helio: Array, magnitude: Array, whiten: Whitener) -> Gaussian:
     """For d_L = (1 + z_helio) D_M(z), and ln L = -chi^2 / 2 at the best offset."""
     knots, basis = smooth_basis(z, EXACT_KNOTS)
@@ -31,3 +53,55 @@ def supernova_term(z: Array, z_helio: Array, magnitude: Array, whiten: Whitener)
     offset = columns[:, 0] / np.linalg.norm(columns[:, 0])
     columns -= np.outer(offset, offset @ columns)
     return Gaussian(Moduli(knots), columns[:, 2:], columns[:, 1]).restricted(Moduli(knots))
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The redshifts z_min < z <= z_max, so that two cuts which meet share no row."""
+
+    z_min: float = -np.inf
+    z_max: float = np.inf
+
+    def holds(self, z: Array) -> Array:
+        return (z > self.z_min) & (z <= self.z_max)
+
+    def supernovae(self, z: Array) -> Array:
+        """Which rows stay. One alone says nothing, since the offset is free."""
+        if (keep := self.holds(z)).sum() < 2:
+            raise WzgridError(
+                f"Fewer than two supernovae have {self}: "
+                f"the sample runs from z = {z.min():g} to {z.max():g}."
+            )
+        return keep
+
+    def __and__(self, other: "Cut") -> "Cut":
+        return Cut(max(self.z_min, other.z_min), min(self.z_max, other.z_max))
+
+    def __str__(self) -> str:
+        low = f"{self.z_min:g} < " if np.isfinite(self.z_min) else ""
+        return f"{low}z" + (f" ≤ {self.z_max:g}" if np.isfinite(self.z_max) else "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Supernovae(Likelihood):
+    """Its stored term has lost its rows, so a subset asks for the sample to be read again."""
+
+    products: frozenset[Product] = frozenset({Product.DISTANCE})
+    family: Family = field(default=Family.SUPERNOVAE, compare=False)
+    overlaps: frozenset[str] = field(default=frozenset({Overlap.SUPERNOVAE}), compare=False)
+
+    @abstractmethod
+    def within(self, store: Store, cut: Cut) -> DataSet: ...
+
+    def build(self, store: Store, parent: DataSet | None) -> DataSet:
+        return self.within(store, Cut())
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReleasedSupernovae(Supernovae):
+    """A built-in sample."""
+
+    read: Callable[[Store, Cut], list[Term]] = field(compare=False)
+
+    def within(self, store: Store, cut: Cut) -> DataSet:
+        return DataSet(self.name, self.read(store, cut), dict(store.checksums))
