@@ -1,57 +1,54 @@
-FOREIGN = STUDY.sources.foreign(STUDY.sources.own)
+from wzgrid.data.catalogue import CATALOGUE, PAPER_DATA
+
+OWN = {name for name, entry in STUDY.sources.own.items() if entry["kind"] != "cobaya"}
+FOREIGN = STUDY.sources.own.keys() - OWN
 
 
-# Local, because compute nodes often have no internet.
-rule fetch_data:
-    output:
-        dataset=DATASET,
-    log:
-        f"{OUT}/logs/data/{{name}}.log",
-    wildcard_constraints:
-        name="|".join(CATALOGUE),
-    localrule: True
-    conda:
-        ENV
-    params:
-        settings=lambda wildcards: json.dumps(STUDY.sources.spec(wildcards.name)),
-    shell:
-        "job data.prepare:prepare_built_in --log {log:q} --name {wildcards.name:q}"
-        " --settings {params.settings:q} --downloads resources/data --dataset {output.dataset:q}"
+def any_of(names):
+    return "|".join(sorted(names)) or "(?!)"
+
+
+def data_fingerprint(wildcards):
+    likelihood = STUDY.sources[wildcards.name]
+    return stage(type(likelihood).__module__, likelihood.fingerprint)
+
+
+def parent_dataset(wildcards):
+    parent = STUDY.sources[wildcards.name].parent
+    return datasets([parent.name] if parent else [])
 
 
 rule read_data:
     input:
-        files=lambda wildcards: STUDY.sources.files(wildcards.name),
-        parent=lambda wildcards: datasets([STUDY.sources.parent(wildcards.name)]),
+        files=lambda w: STUDY.sources[w.name].files,
+        parent=parent_dataset,
     output:
-        dataset=DATASET,
+        DATASET,
     log:
         f"{OUT}/logs/data/{{name}}.log",
     wildcard_constraints:
-        name="|".join(sorted(STUDY.sources.own.keys() - FOREIGN)) or "(?!)",
+        name=any_of(OWN),
     conda:
         ENV
     params:
-        settings=lambda wildcards: json.dumps(STUDY.sources.spec(wildcards.name)),
+        fingerprint=data_fingerprint,
     shell:
-        "job data.prepare:prepare_own --log {log:q} --name {wildcards.name:q}"
-        " --settings {params.settings:q} --parent {input.parent:q} --dataset {output.dataset:q}"
+        "job data:prepare --log {log:q} --name={wildcards.name:q}"
 
 
-rule try_likelihood:
-    output:
-        dataset=DATASET,
-    log:
-        f"{OUT}/logs/data/{{name}}.log",
+# Local, because compute nodes often have no internet.
+use rule read_data as fetch_data with:
     wildcard_constraints:
-        name="|".join(FOREIGN) or "(?!)",
-    conda:
-        ENV
-    params:
-        settings=lambda wildcards: json.dumps(STUDY.trial_settings(wildcards.name)),
-    shell:
-        "job nested.foreign:prepare --log {log:q} --name {wildcards.name:q}"
-        " --settings {params.settings:q} --dataset {output.dataset:q}"
+        name=any_of(CATALOGUE),
+
+
+use rule read_data as try_likelihood with:
+    wildcard_constraints:
+        name=any_of(FOREIGN),
+
+
+localrules:
+    fetch_data,
 
 
 # Every cell waits for this, so that a bad file stops the run before any sampling.
@@ -66,15 +63,15 @@ rule accept_data:
 # resources/summaries.yaml is a copy of this rule's output.
 rule fit_summaries:
     input:
-        data=datasets(PAPER_DATA),
-        emulator=shipped_emulator(),
+        datasets(PAPER_DATA),
     output:
-        summaries=f"{OUT}/summaries.yaml",
+        f"{OUT}/summaries.yaml",
     log:
         f"{OUT}/logs/fit_summaries.log",
     localrule: True
     conda:
         ENV
+    params:
+        fingerprint=stage("wzgrid.data.summarise"),
     shell:
-        "job data.summarise:fit_summaries --log {log:q} --data {input.data:q}"
-        " --summaries {output.summaries:q}"
+        "job data:summarise --log {log:q}"

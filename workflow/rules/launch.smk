@@ -1,33 +1,31 @@
 # How a cell is started, and what is made sure of before any is.
-from functools import cache
 from subprocess import CalledProcessError
 
-from wzgrid.cost import Cost
-from wzgrid.locks import lock
+from wzgrid.core.locks import lock
+from wzgrid.jobs.snapshot import write_snapshot
+from wzgrid.study.cost import Cost
 
 # So that PolyChord's progress reaches the log as it is made.
 UNBUFFERED = "env GFORTRAN_UNBUFFERED_PRECONNECTED=y"
 HELD_LOCKS = []
 
 
-@cache
-def cell_settings(side, model, combination):
+def cell_spec(wildcards):
     try:
-        return STUDIES[side].cell_settings(model, combination)
+        return STUDIES[wildcards.side].spec(wildcards.model, wildcards.combination)
     except WzgridError as error:
         sys.exit(f"wzgrid: {error}")
 
 
 def cost(wildcards):
     """`--resources tasks=N` is the most MPI ranks that a cell may have."""
-    most = workflow.global_resources.get("tasks").value or 1
-    return Cost(cell_settings(*wildcards), most)
+    return Cost(cell_spec(wildcards), workflow.global_resources.get("tasks").value or 1)
 
 
 def sampled_emulator(wildcards):
     """Left out under CAMB, where a new emulator must not rerun a cell."""
-    fast = cell_settings(*wildcards)["theory"] == "emulator"
-    return cell_emulator(wildcards.model, wildcards.combination, wildcards.side) if fast else []
+    study = STUDIES[wildcards.side]
+    return study.emulator if study.theory == TheoryKind.EMULATOR else []
 
 
 def mpi_launcher(wildcards):
@@ -40,12 +38,10 @@ def mpi_launcher(wildcards):
 def sample_command(wildcards, resources):
     """It depends on `resources`, so Snakemake reruns nothing when the ranks change."""
     if not cost(wildcards).nested:
-        return f"{JOB} sampling.run:sample_cell"
+        return "job cells:sample_cell"
     ranks = resources.get("tasks", 1)
     launcher = f"{resources.mpi} -n {ranks} " if ranks > 1 else ""
-    state = "{}/{side}polychord/{model}/{combination}".format(OUT, **wildcards)
-    job = f"{UNBUFFERED} {JOB} nested.run:sample_cell"
-    return f"{launcher}{job} --ranks {ranks} --state {state}"
+    return f"{launcher}{UNBUFFERED} {JOB} polychord:sample --ranks {ranks}"
 
 
 def claim_study():
@@ -62,7 +58,7 @@ def require_polychord():
         return
     try:
         shell(
-            "job nested.installation:require_polychord --log {log:q} --ranks {ranks}",
+            "job polychord:require --log {log:q} --ranks {ranks}",
             log=f"{OUT}/polychord.log",
             ranks=max(job.resources.get("tasks", 1) for job in jobs),
             conda_env=jobs[0].conda_env.address if IN_CONDA else None,
@@ -74,4 +70,5 @@ def require_polychord():
 # This runs before any job is queued, and not in a dry run.
 onstart:
     claim_study()
+    write_snapshot(STUDY)
     require_polychord()

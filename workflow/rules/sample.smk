@@ -1,13 +1,16 @@
+from wzgrid.inference.verdict import check_fingerprint
+
+
 include: "launch.smk"
 
 
 rule sample:
     input:
-        data=lambda w: datasets(w.combination.split("+")),
+        data=lambda w: datasets(Combination(w.combination).names),
         emulator=sampled_emulator,
         accepted=ancient(rules.accept_data.output),
     output:
-        cell=CELL,
+        CELL,
     log:
         f"{OUT}/{{side}}logs/sample/{{model}}/{{combination}}.log",
     group:
@@ -23,33 +26,26 @@ rule sample:
         tasks=lambda w: cost(w).ranks if cost(w).nested else None,
         mpi=mpi_launcher,
     params:
-        settings=lambda w: json.dumps(cell_settings(*w)),
+        fingerprint=lambda w: cell_spec(w).fingerprint,
         command=sample_command,
     shell:
-        "{params.command} --log {log:q} --settings {params.settings:q}"
-        " --data {input.data:q} --emulator {input.emulator:q} --cell {output.cell:q}"
+        "{params.command} --log {log:q} --side={wildcards.side:q}"
+        " --model={wildcards.model:q} --combination={wildcards.combination:q}"
 
 
 rule check:
     input:
         cells=lambda w: cells(w.side, models=[w.model]),
         data=lambda w: datasets(STUDIES[w.side].dataset_names),
-        emulators=lambda w: [
-            cell_emulator(w.model, combination, w.side)
-            for combination in STUDIES[w.side].combinations
-            if STUDIES[w.side].samples(w.model, combination)
-        ],
+        emulator=sampled_emulator,
     output:
-        table=CHECK,
+        CHECK,
     log:
         f"{OUT}/{{side}}logs/check/{{model}}.log",
     conda:
         ENV
     params:
-        settings=json.dumps(
-            {key: STUDY.config[key] for key in ("seed", "precision")} | STUDY.config["check"]
-        ),
+        fingerprint=lambda w: [check_fingerprint(spec) for spec in STUDIES[w.side].specs(w.model)],
     shell:
-        "job sampling.check:check_model --log {log:q} --settings {params.settings:q}"
-        " --cells {input.cells:q} --data {input.data:q} --emulators {input.emulators:q}"
-        " --table {output.table:q}"
+        "job cells:check_model --log {log:q} --side={wildcards.side:q}"
+        " --model={wildcards.model:q} --workers {threads}"

@@ -48,3 +48,8 @@ def code_fingerprint(*modules: str) -> str:
         found[module], imported = _parsed(module)
         waiting |= imported - found.keys()
     return fingerprint(found)
+
+
+def stage(module: str, *settings: Any) -> str:
+    """Of a rule's result: the code that makes it, and the settings that it depends on."""
+    return fingerprint(code_fingerprint(module), settings)

@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 from math import ceil
-from typing import Any
+
+from wzgrid.cosmology.basis import Basis
+from wzgrid.data.foreign import Foreign
+from wzgrid.study.spec import CellSpec, Importance, PolyChord, TheoryKind
 
 _CALLS_PER_SLICE = 5
-_SECONDS = {"emulator": 0.001, "background": 0.05, "spectra": 1.5}
+_FAST_SECONDS, _BACKGROUND_SECONDS, _SPECTRA_SECONDS = 0.001, 0.05, 1.5
+"""For one likelihood call."""
 _NUISANCE = 10
 """A guess at a cobaya likelihood's parameters, which only cobaya can count."""
 _HOURS_PER_RANK, _FIRST_HOURS, _MOST_HOURS = 0.5, 24, 48
@@ -13,34 +17,34 @@ _HOURS_PER_RANK, _FIRST_HOURS, _MOST_HOURS = 0.5, 24, 48
 
 @dataclass(frozen=True)
 class Cost:
-    settings: dict[str, Any]
-    """A cell's."""
+    spec: CellSpec
     most_ranks: int = 1
 
     @property
     def nested(self) -> bool:
-        return self.settings["sampler"] == "polychord"
+        return isinstance(self.spec.sampler, PolyChord)
 
     @property
     def cpu_seconds(self) -> float:
-        prior, options = self.settings["prior"], self.settings["options"]
-        size = len(prior["ranges"]) + _NUISANCE * len(self.settings.get("cobaya", ()))
-        if not self.nested:
-            return options["ess"] / 15_000 * (2 + size**3 / 300)
+        prior, sampler = self.spec.prior, self.spec.sampler
+        foreign = sum(isinstance(likelihood, Foreign) for likelihood in self.spec.likelihoods)
+        size = len(prior.names) + _NUISANCE * foreign
+        if isinstance(sampler, Importance):
+            return sampler.ess / 15_000 * (2 + size**3 / 300)
         # Each live point is replaced once for every e-fold by which the volume shrinks.
         e_folds = 8 + 1.5 * size
-        calls = options["nlive"] * e_folds * options["repeats"] * size * _CALLS_PER_SLICE
-        if self.settings["theory"] == "emulator":
-            return calls * _SECONDS["emulator"]
-        return calls * _SECONDS["spectra" if prior["base"] == "cmb" else "background"]
+        calls = sampler.nlive * e_folds * sampler.repeats * size * _CALLS_PER_SLICE
+        if self.spec.theory == TheoryKind.EMULATOR:
+            return calls * _FAST_SECONDS
+        return calls * (_SPECTRA_SECONDS if prior.basis == Basis.CMB else _BACKGROUND_SECONDS)
 
     @property
     def ranks(self) -> int:
         """PolyChord's first rank only hands out work, and it cannot use more than nlive."""
-        if not self.nested:
+        if isinstance(self.spec.sampler, Importance):
             return 1
         workers = max(ceil(self.cpu_seconds / 3600 / _HOURS_PER_RANK), 2)
-        return min(self.most_ranks, 1 + workers, max(self.settings["options"]["nlive"] // 4, 2))
+        return min(self.most_ranks, 1 + workers, max(self.spec.sampler.nlive // 4, 2))
 
     def minutes(self, attempt: int) -> int:
         """Twice the estimate, and more at each retry. A job that runs out of time resumes."""
@@ -50,6 +54,6 @@ class Cost:
 
     def megabytes(self, attempt: int) -> int:
         """For each rank."""
-        if not self.nested:
-            return ceil(attempt * (700 + self.settings["options"]["ess"] / 100))
-        return attempt * (1500 if self.settings["theory"] == "camb" else 1000)
+        if isinstance(self.spec.sampler, Importance):
+            return ceil(attempt * (700 + self.spec.sampler.ess / 100))
+        return attempt * (1500 if self.spec.theory == TheoryKind.CAMB else 1000)

@@ -10,6 +10,9 @@ class Layout:
     side: str = ""
     """A side study's folder under the root, with its closing slash."""
 
+    def of_side(self, side: str) -> "Layout":
+        return Layout(self.root, side)
+
     def path(self, name: str) -> str:
         return f"{self.root}/{self.side}{name}"
 
@@ -29,3 +32,13 @@ class Layout:
     def spectra(self) -> str:
         """CAMB's solutions, which the checks of a study and of its side studies share."""
         return f"{self.root}/spectra"
+
+    @property
+    def emulator(self) -> str:
+        """The one that `snakemake train_emulator` makes."""
+        return f"{self.root}/emulator.h5"
+
+    @property
+    def snapshot(self) -> str:
+        """The checked config of the latest run, from which its jobs rebuild the study."""
+        return f"{self.root}/config.json"
