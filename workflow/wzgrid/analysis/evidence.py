@@ -1,32 +1,40 @@
-"""Bayes factors and parameter constraints."""
+"""Bayes factors, and the other numbers that set a model against LCDM."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wzgrid.analysis.tables import (
-    combination_label,
-    escape_latex,
-    escape_markdown,
-    markdown_table,
-    read_csv,
-    write_csv,
-)
-from wzgrid.core.arrays import Array
-from wzgrid.core.errors import WzgridError
-from wzgrid.core.files import write_text
+from wzgrid.analysis.tables import FAILED, NO_FIT, OK, unfitted
+from wzgrid.analysis.wilks import extra_parameters, wilks_sigma
+from wzgrid.core.arrays import Array, batch_of_one
 from wzgrid.cosmology.model import REFERENCE
-from wzgrid.inference.cell import Cell
+from wzgrid.inference.cell import Cell, Failure
+from wzgrid.inference.results import Checked, Results
+from wzgrid.study.grid import Study
+from wzgrid.study.spec import Importance
 
-QUANTILES = {"q025": 0.025, "q16": 0.16, "q50": 0.5, "q84": 0.84, "q975": 0.975}
+NO_REFERENCE = "LCDM failed, so there is no Bayes factor"
+SPIKE_WIDTH, SPIKE_HEIGHT = 0.05, 0.25
+"""A best fit has a spike if w moves by more than this height within one step of the tables' z."""
 _JEFFREYS = ((5.0, "decisive"), (2.5, "significant"), (1.0, "slight"))
-_CHECK_COLUMNS = ["camb_shift", "camb_shift_err", "camb_scatter"]
-_FIRST_COLUMNS = ["model", "combination", "ln_z", "ln_bayes", "ln_bayes_err", "jeffreys", "ess"]
+_CHECK_COLUMNS = [
+    *("camb_shift", "camb_scatter", "camb_shift_err", "camb_tail_scatter"),
+    *("camb_draws", "camb_effective_draws", "added_spectra"),
+]
+_COLUMNS = [
+    *("model", "combination", "ln_z", "ln_bayes", "ln_bayes_err", "jeffreys", "ess"),
+    *("camb_shift", "camb_scatter", "delta_chi2", "sigma", "delta_dic", "status", "warning"),
+    *("ln_z_err", "ln_z_raw", "ln_z_raw_err", "ln_bayes_raw", "chi2", "chi2_spread"),
+    *("misfit_sigma", "spike_width", "mean_ln_l", "occam_penalty"),
+    *("pareto_k", "evaluations", "outside", "prior_volume", *_CHECK_COLUMNS[2:]),
+    *("nodes", "parameters", "theory", "sampler", "failure"),
+]
+"""There even if every cell failed. A sampler's own diagnostics follow."""
 
 
 def jeffreys(ln_bayes: float) -> str:
-    """The paper's Table 2."""
+    """Table 2 of Hee et al."""
     grade = next((name for edge, name in _JEFFREYS if abs(ln_bayes) >= edge), None)
     return f"{grade} {'for' if ln_bayes > 0 else 'against'}" if grade else "none"
 
@@ -36,128 +44,96 @@ def model_probabilities(ln_bayes: Array, prior: Array) -> Array:
     return odds / odds.sum()
 
 
-def _row(cell: Cell) -> dict[str, Any]:
+def imprecision(study: Study, error: float) -> str:
+    """Why an ln B with this error cannot be shown; empty if it can.
+
+    PolyChord's error is set by its live points, and is reported as it is.
+    """
+    precision = study.check.precision
+    if error <= precision or not isinstance(study.sampler, Importance):
+        return ""
+    return (
+        f"ln B is good only to {error:.3f}, not to `precision` = {precision}. "
+        "Raise importance.ess or check.draws."
+    )
+
+
+def spike_width(cell: Cell) -> float:
+    """The least distance in z between two nodes of the best fit with a spike between; or NaN."""
+    if not cell.prior.dark_energy.nodes:
+        return np.nan
+    history = cell.prior.history(batch_of_one(cell.best_fit))
+    z = np.sort(np.append(history.kinks, 0.0))
+    # On the outer side of each pair, since two nodes may coincide.
+    before, after = (history.w(np.maximum(z + side, 0))[:, 0] for side in (-1e-9, 1e-9))
+    widths = np.diff(z)
+    spikes = (widths < SPIKE_WIDTH) & (np.abs(after[1:] - before[:-1]) > SPIKE_HEIGHT)
+    return float(widths[spikes].min()) if spikes.any() else np.nan
+
+
+def _own_columns(found: Checked) -> dict[str, Any]:
+    cell, shift = found.header, found.verdict.camb_shift
+    mean_ln_l = cell.diagnostics["mean_ln_l"] + shift
     return {
-        "model": cell.model,
-        "combination": cell.combination,
+        **cell.diagnostics,
+        **{name: getattr(found.verdict, name) for name in _CHECK_COLUMNS},
+        "ln_z": found.ln_z,
+        "ln_z_err": found.ln_z_err,
         "ln_z_raw": cell.ln_z,
         "ln_z_raw_err": cell.ln_z_err,
-        "chi2": cell.best_fit["chi2"],
-        **cell.diagnostics,
-        "nodes": cell.prior.nodes,
+        "chi2": cell.best_fit["chi2"] - 2 * shift,
+        "spike_width": spike_width(cell),
+        "mean_ln_l": mean_ln_l,
+        "occam_penalty": mean_ln_l - found.ln_z,
+        "nodes": cell.prior.dark_energy.nodes,
         "parameters": len(cell.prior.names),
         "theory": cell.settings["theory"],
         "sampler": cell.settings["sampler"],
     }
 
 
-def checked_evidences(cells: list[str], checks: list[str]) -> pd.DataFrame:
-    """Each cell's ln Z with the CAMB check's shift and error."""
-    table = pd.DataFrame([_row(Cell.read(path, samples=False)) for path in cells])
-    if checks:
-        table = table.merge(pd.concat(map(read_csv, checks)), "left", ["model", "combination"])
-    else:
-        table[_CHECK_COLUMNS] = 0.0
-    table["ln_z"] = table["ln_z_raw"] + table["camb_shift"]
-    table["ln_z_err"] = np.hypot(table["ln_z_raw_err"], table["camb_shift_err"])
-    table["mean_ln_l"] += table["camb_shift"]
-    table["chi2"] -= 2 * table["camb_shift"]
-    table["occam_penalty"] = table["mean_ln_l"] - table["ln_z"]
-    return table
+def _against(found: Checked, own: dict[str, Any], lcdm: dict[str, Any]) -> dict[str, Any]:
+    """DIC = chi^2_best + 2 p_D, with p_D = <chi^2> - chi^2_best (Grandis et al. 2016)."""
+    gain = {name: own[name] - lcdm[name] for name in ("ln_z", "ln_z_raw", "chi2", "mean_ln_l")}
+    is_reference = found.spec.model == REFERENCE
+    return {
+        "ln_bayes": gain["ln_z"],
+        "ln_bayes_err": 0.0 if is_reference else np.hypot(own["ln_z_err"], lcdm["ln_z_err"]),
+        "ln_bayes_raw": gain["ln_z_raw"],
+        "jeffreys": jeffreys(gain["ln_z"]),
+        "delta_chi2": gain["chi2"],
+        "sigma": wilks_sigma(gain["chi2"], extra_parameters(found.spec.prior)),
+        "delta_dic": -4 * gain["mean_ln_l"] - gain["chi2"] + 0.0,
+    }
 
 
-def require_precision(table: pd.DataFrame, precision: float) -> None:
-    for row in table[~(table["ln_bayes_err"] <= precision)].itertuples():
-        raise WzgridError(
-            f"ln B for {row.model} on {row.combination} is good only to {row.ln_bayes_err:.3f}, "
-            f"not to `precision` = {precision}. Raise importance.ess or check.draws."
-        )
+def _row(study: Study, found: Checked | Failure, lcdm: Checked | Failure | None) -> dict[str, Any]:
+    if isinstance(found, Failure):
+        return {"status": FAILED, "failure": found.cause}
+    row = _own_columns(found)
+    if isinstance(lcdm, Checked):
+        row |= _against(found, row, _own_columns(lcdm))
+    if cause := imprecision(study, row.get("ln_bayes_err", row["ln_z_err"])):
+        return {"status": FAILED, "failure": cause}
+    warnings = [NO_REFERENCE] * isinstance(lcdm, Failure)
+    if np.isfinite(width := row["spike_width"]):
+        warnings.append(f"the best fit is a spike between two nodes {width:.3f} apart")
+    return row | {"status": OK, "warning": "; ".join(warnings)}
 
 
-def evidence_table(cells: list[str], checks: list[str], precision: float) -> pd.DataFrame:
-    table = checked_evidences(cells, checks)
-    is_reference = table["model"] == REFERENCE
-    reference = table[is_reference].set_index("combination").loc[table["combination"]]
-    for name, column in (
-        ("ln_bayes", "ln_z"),
-        ("ln_bayes_raw", "ln_z_raw"),
-        ("delta_chi2", "chi2"),
-    ):
-        table[name] = table[column] - reference[column].to_numpy()
-    errors = np.hypot(table["ln_z_err"], reference["ln_z_err"].to_numpy())
-    table["ln_bayes_err"] = errors.where(~is_reference, 0.0)
-    table["jeffreys"] = table["ln_bayes"].map(jeffreys)
-    # PolyChord's error is set by its live points, and is reported as it is.
-    require_precision(table[table["sampler"] == "importance"], precision)
-    first = _FIRST_COLUMNS + ["camb_shift", "camb_scatter", "delta_chi2"]
-    return table[first + [column for column in table if column not in first]]
-
-
-def bayes_grid(table: pd.DataFrame, outline: dict[str, Any], entry: str) -> list[list[str]]:
-    """A row a combination: its label, then `entry` filled in for each model but LCDM."""
-    rows = table[table["model"] != REFERENCE].groupby("combination", sort=False)
-    return [
-        [combination_label(outline, str(name))]
-        + [entry.format(**row) for row in group.to_dict("records")]
-        for name, group in rows
-    ]
-
-
-def bayes_markdown(table: pd.DataFrame, outline: dict[str, Any]) -> str:
-    entry = "{ln_bayes:+.2f} ± {ln_bayes_err:.2f} ({jeffreys}), Δχ² {delta_chi2:.1f}"
-    rows = [[escape_markdown(label), *rest] for label, *rest in bayes_grid(table, outline, entry)]
-    return markdown_table(["Data", *outline["models"][1:]], rows)
-
-
-def _bayes_latex(table: pd.DataFrame, outline: dict[str, Any]) -> str:
-    entry = r"${ln_bayes:+.2f} \pm {ln_bayes_err:.2f}$ ({jeffreys})"
-    models = outline["models"][1:]
-    rows = [[escape_latex(label), *rest] for label, *rest in bayes_grid(table, outline, entry)]
-    header, *body = (" & ".join(cells) + r" \\" for cells in [["Data", *models], *rows])
-    lines = [rf"\begin{{tabular}}{{l{'c' * len(models)}}}", r"\hline", header, r"\hline", *body]
-    return "\n".join([*lines, r"\hline", r"\end{tabular}", ""])
-
-
-def tabulate_evidences(
-    settings: dict[str, Any],
-    cells: list[str],
-    checks: list[str],
-    csv: str,
-    markdown: str,
-    latex: str,
-) -> None:
-    outline = settings["outline"]
-    table = evidence_table(cells, checks, settings["precision"])
-    write_csv(csv, table, outline)
-    title = "ln B against LCDM with its 1σ error, Jeffreys verdict and best-fit Δχ².\n\n"
-    write_text(markdown, title + bayes_markdown(table, outline))
-    write_text(latex, _bayes_latex(table, outline))
-
-
-def weighted_quantiles(values: Array, weights: Array, levels: list[float]) -> Array:
-    order = np.argsort(values)
-    cumulative = np.cumsum(weights[order])
-    return np.interp(levels, (cumulative - weights[order] / 2) / cumulative[-1], values[order])
-
-
-def shown_parameters(cell: Cell) -> list[str]:
-    """The columns of a cell that vary and mean something physical."""
-    positions = (f"u{i + 1}" for i in range(cell.prior.nodes or 0))
-    hidden = {"log_like", *cell.prior.fixed, *positions}
-    return [name for name in cell.samples if name not in hidden]
-
-
-def tabulate_parameters(settings: dict[str, Any], cells: list[str], table: str) -> None:
-    rows = []
-    for cell in map(Cell.read, cells):
-        for name in shown_parameters(cell):
-            values = cell.samples[name].astype(float)
-            mean = cell.weights @ values
-            levels = weighted_quantiles(values, cell.weights, list(QUANTILES.values()))
-            rows.append(
-                {"model": cell.model, "combination": cell.combination, "parameter": name}
-                | {"mean": mean, "sd": np.sqrt(cell.weights @ (values - mean) ** 2)}
-                | dict(zip(QUANTILES, levels, strict=True))
-                | {"best_fit": cell.best_fit[name]}
-            )
-    write_csv(table, pd.DataFrame(rows), settings["outline"])
+def evidence_table(study: Study) -> pd.DataFrame:
+    """A row for each cell. That of a failed one holds no number."""
+    results = Results(study)
+    outcomes = {pair: results.outcome(*pair) for pair in study.cells}
+    table = pd.DataFrame(
+        {"model": model, "combination": combination}
+        | _row(study, found, outcomes.get((REFERENCE, combination)))
+        for (model, combination), found in outcomes.items()
+    )
+    table = table.reindex(columns=list(dict.fromkeys([*_COLUMNS, *table])))
+    marked = table["combination"].isin(unfitted(table))
+    others = table["warning"].astype(object).fillna("")
+    return table.assign(
+        jeffreys=table["jeffreys"].mask(marked),
+        warning=others.mask(marked, (f"{NO_FIT}; " + others).str.removesuffix("; ")),
+    )

@@ -1,30 +1,28 @@
-"""Writing tables, with users' text kept as text."""
+"""Reading and writing tables, and the labels and marks that their rows carry."""
 
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from wzgrid.core.files import StrPath, write_text
+from wzgrid.cosmology.model import ModelName
+from wzgrid.data.likelihood import Origin
+from wzgrid.study.combination import Combination
+from wzgrid.study.grid import Study
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "α": r"$\alpha$",
-    "Λ": r"$\Lambda$",
-} | {character: "\\" + character for character in "&%$#_{}"}
+OK, FAILED = "ok", "failed"
+"""The values of a `status` column."""
+NO_FIT = "no model fits"
+NO_FIT_SIGMA = 5.0
+"""A model whose `misfit_sigma` is above this does not fit the data."""
 _ORIGIN_NOTES = {
-    "simulated": "Includes simulated data.",
-    "summary": "From summaries of the data, not the full likelihoods.",
+    Origin.SIMULATED: "Includes simulated data.",
+    Origin.SUMMARY: "From summaries of the data, not the full likelihoods.",
 }
 _MODEL_LABELS = {
     "LCDM": "ΛCDM",
@@ -33,25 +31,31 @@ _MODEL_LABELS = {
 }
 
 
-def data_origin(outline: dict[str, Any], combination: str) -> str:
+def _origins(study: Study, names: Iterable[str]) -> list[Origin]:
+    found = set()
+    for name in names:
+        source = study.sources[name]
+        found |= {source.origin, (source.parent or source).origin}
+    return [origin for origin in _ORIGIN_NOTES if origin in found]
+
+
+def data_origin(study: Study, combination: str) -> str:
     """`measured`, or `summary` or `simulated` if any of its data sets is."""
-    described = [outline["datasets"][name] for name in combination.split("+")]
-    kinds = [kind for kind in ("simulated", "summary") if any(d[kind] for d in described)]
-    return ", ".join(kinds) or "measured"
+    return ", ".join(_origins(study, Combination(combination).names)) or str(Origin.MEASURED)
 
 
-def combination_label(outline: dict[str, Any], combination: str) -> str:
-    return " + ".join(outline["datasets"][name]["label"] for name in combination.split("+"))
-
-
-def origin_note(outline: dict[str, Any], names: Iterable[str]) -> str:
+def origin_note(study: Study, names: Iterable[str]) -> str:
     """The warning that results from these data sets carry; empty for measured data."""
-    origin = data_origin(outline, "+".join(names))
-    return " ".join(note for kind, note in _ORIGIN_NOTES.items() if kind in origin)
+    return " ".join(_ORIGIN_NOTES[origin] for origin in _origins(study, names))
+
+
+def combination_label(study: Study, combination: str) -> str:
+    return " + ".join(study.sources[name].label for name in Combination(combination).names)
 
 
 def model_label(model: str) -> str:
-    return _MODEL_LABELS.get(model, model)
+    name = ModelName(model)
+    return "+".join([_MODEL_LABELS.get(name.dark_energy, name.dark_energy), *name.extensions])
 
 
 def with_error(value: float, error: float) -> str:
@@ -60,29 +64,33 @@ def with_error(value: float, error: float) -> str:
     return f"{value:.{digits}f} ± {error:.{digits}f}"
 
 
-def write_csv(path: StrPath, table: pd.DataFrame, outline: dict[str, Any] | None = None) -> None:
-    """With an outline, each row also says where its data come from."""
-    if outline is not None and "combination" in table:
-        origins = {name: data_origin(outline, name) for name in table["combination"].unique()}
+def unfitted(evidences: pd.DataFrame) -> dict[str, float]:
+    """The combinations that no model fits, each with the σ by which its best model misses."""
+    least = evidences.groupby("combination", sort=False)["misfit_sigma"].min()
+    return least[least > NO_FIT_SIGMA].to_dict()
+
+
+def write_csv(path: StrPath, table: pd.DataFrame, study: Study | None = None) -> None:
+    """With a study, each row says where its data come from, and whether no model fits them.
+
+    That is read from the study's evidences, unless the table has its own `warning` column.
+    """
+    if study is not None and "combination" in table:
+        origins = {name: data_origin(study, name) for name in table["combination"].unique()}
         table = table.assign(data=table["combination"].map(origins))
-    write_text(path, table.round(8).to_csv(index=False, float_format="%.9g"))
+        if "warning" not in table:
+            marks = dict.fromkeys(unfitted(read_table(study, "evidences")), NO_FIT)
+            table = table.assign(warning=table["combination"].map(marks))
+    write_text(path, table.to_csv(index=False, float_format="%.9g"))
 
 
 def read_csv(path: StrPath) -> pd.DataFrame:
-    """Only an empty field is missing: a data set may be called NA or null."""
-    import pandas as pd  # Late, because figures need this module's labels and not pandas.
+    """Names stay text: a data set may be called NA, null or 2024."""
+    import pandas as pd  # Late, since planning a study must stay quick.
 
-    return pd.read_csv(path, keep_default_na=False, na_values=[""])
-
-
-def escape_markdown(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", text)
+    names = dict.fromkeys(("model", "combination", "parameter", "first", "second"), str)
+    return pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=names)
 
 
-def escape_latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in text)
-
-
-def markdown_table(header: list[str], rows: list[list[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+def read_table(study: Study, name: str) -> pd.DataFrame:
+    return read_csv(study.layout.table(name))
