@@ -1,205 +1,200 @@
-"""The CAMB check: fresh posterior draws go through the exact theory, and correct each ln Z.
+"""The CAMB check: posterior draws go through the exact theory, and correct each ln Z.
 
-The draws of one model serve all its cells. They come from several sources (the pooled bulk,
-the pooled early dark energy tail, and any cell that needs more), and each cell weighs them by
-its posterior over the sum of those sources.
+A cell that lies outside the emulator's training, or fails, is sampled again on a refined one.
 """
 
 import logging
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
 
-import camb
 import numpy as np
-import pandas as pd
 
-from wzgrid.core.arrays import Array, Parameters, concatenate, select
 from wzgrid.core.errors import WzgridError
-from wzgrid.core.files import write_text
+from wzgrid.core.fingerprint import fingerprint
+from wzgrid.core.progress import SCREEN
 from wzgrid.core.streams import random_stream
 from wzgrid.data.dataset import DataSet, needs_of
 from wzgrid.inference.cell import Cell
-from wzgrid.inference.posterior import Posterior
-from wzgrid.inference.weights import effective_size, resampled
+from wzgrid.inference.checking.archive import Archive
+from wzgrid.inference.checking.comparison import Comparison
+from wzgrid.inference.checking.parts import Distances, Perturbations
+from wzgrid.inference.checking.pools import Pools
+from wzgrid.inference.checking.stopping import MAX_SCATTER
+from wzgrid.inference.checking.tally import Outcome
+from wzgrid.inference.refine import FIRST_ROUND, Refiner
+from wzgrid.inference.run import MAX_OUTSIDE, data_of, sample
+from wzgrid.inference.verdict import Verdict, check_fingerprint
+from wzgrid.study.spec import CellSpec, Importance, camb_version
 from wzgrid.theory.emulator import Emulator
-from wzgrid.theory.exact import ExactTheory
+from wzgrid.theory.products import PRIMARY
+from wzgrid.theory.store import camb_fingerprint
 
-MAX_SCATTER = 0.1
-EARLY_W, _PROBE_W, _PROBE_FROM = -0.2, -0.18, -0.35
-_TAIL_SHARE, _LEAST_TAIL = 0.25, 0.02
-_POOL, _LEAST_EFFECTIVE, _TOP_UP, _MOST_TOP_UPS = 2000, 3.0, 3, 32
-
-
-@dataclass(frozen=True)
-class _Draws:
-    origin: Array
-    """The cell that each draw came from."""
-    early_w: Array
-    density: Array
-    """(cells, draws): each cell's posterior over the prior."""
-    error: Array
-    """(cells, draws): exact minus fast ln L."""
+_PERTURBATION_SHARE, _DISTANCE_SHARE = 0.5, 0.25
+"""Of `precision`. Two cells' errors and the sampler's make up that of a Bayes factor."""
+_PROGRESS = 0.7
+"""Refining goes on only while every two rounds cut the worst error to this share."""
 
 
-class _Comparison:
-    """One model's cells on one prior, with both theories."""
-
-    def __init__(self, paths: list[str], datasets: dict[str, DataSet], emulator: Emulator) -> None:
-        self.cells = [Cell.read(path, samples=False) for path in paths]
-        self.prior, self._paths = self.cells[0].prior, paths
-        members = [cell.combination.split("+") for cell in self.cells]
-        self._exact_data = [d for d in datasets.values() if any(d.name in m for m in members)]
-        self._holds = np.array([[data.name in m for data in self._exact_data] for m in members])
-        # A draw at the very edge of the H0 range must not fall off it by rounding.
-        low, high = self.prior.hubble_range
-        lenient = replace(self.prior, hubble_range=(low - 1, high + 1))
-        self._fast = Posterior(lenient, self._exact_data, emulator)
-        self._exact = ExactTheory(lenient, needs_of(self._exact_data))
-
-    def pool(self, index: int, rng: np.random.Generator) -> Parameters:
-        """Equally weighted draws from one cell."""
-        samples = Cell.read(self._paths[index]).draw(_POOL, rng)
-        kept = {name: samples[name] for name in self.prior.names}
-        points = self.prior.complete(kept, _POOL)
-        early_w = self.prior.equation_of_state(points).early_w
-        return points | {"origin": np.full(_POOL, index), "early_w": early_w}
-
-    def compare(self, draws: Parameters) -> _Draws:
-        points = {name: x for name, x in draws.items() if name not in ("origin", "early_w")}
-        fast, exact = self._fast.theory.predict(points), self._exact.predict(points)
-        fast_logs = np.array([data.log_likelihood(fast) for data in self._fast.datasets])
-        exact_logs = np.array([data.log_likelihood(exact) for data in self._exact_data])
-        # On the zero edge of a table the ratio is undefined, and the weight next to nothing.
-        both = np.isfinite(fast_logs) & np.isfinite(exact_logs)
-        errors = np.where(both, exact_logs, 0) - np.where(both, fast_logs, 0)
-        ln_z = np.array([[cell.ln_z] for cell in self.cells])
-        log_density = self._holds @ np.maximum(fast_logs, -1e30) - ln_z
-        density = np.exp(np.minimum(log_density, 300))
-        return _Draws(draws["origin"], draws["early_w"], density, self._holds @ errors)
-
-    def probe(self, draws: Parameters) -> Array:
-        """The error at the earliest draw when, just short of the tail, it is pushed into it.
-
-        An emulator that wrongly rules the tail out leaves no posterior draws there to test.
-        """
-        last = f"w{(self.prior.nodes or 0) + 1}"
-        reachable = self.prior.ranges.get(last, (0, -np.inf))[1] > _PROBE_W
-        if not reachable or not _PROBE_FROM < draws["early_w"].max() <= EARLY_W:
-            return np.empty(0)
-        nearest = select(draws, np.argsort(draws["early_w"])[-1:])
-        pushed = nearest | {last: np.array([_PROBE_W])}
-        if not (self._fast.theory.predict(pushed).valid & self._fast.theory.covers(pushed)).all():
-            return np.empty(0)
-        return self.compare(pushed).error[nearest["origin"], 0]
+def _kinship(spec: CellSpec, data: list[DataSet]) -> str:
+    """Draws can serve each other's cells if these agree."""
+    spectra = [one for one in spec.likelihoods if not one.products.isdisjoint(PRIMARY)]
+    needs, prior = needs_of(data), spec.prior
+    held = {p.name: p.bounds for p in prior.others if not p.sampled}
+    extensions = [extension.parameter.name for extension in prior.extensions]
+    skies = sorted(likelihood.fingerprint for likelihood in spectra)
+    return fingerprint(camb_fingerprint(), needs.solved_accuracies, skies, extensions, held)
 
 
-def _stratified(pool: Parameters, rows: Array, size: int, rng: np.random.Generator) -> Parameters:
-    return select(pool, rows[resampled(np.ones(len(rows)), size, rng)])
-
-
-def _check_group(
-    comparison: _Comparison, size: int, wanted_error: float, rng: np.random.Generator
-) -> pd.DataFrame:
-    count = len(comparison.cells)
-    pool = concatenate([comparison.pool(index, rng) for index in range(count)])
-    edge = min(EARLY_W, np.quantile(pool["early_w"], 1 - _LEAST_TAIL))
-    in_tail = pool["early_w"] > edge
-    tail_size = round(_TAIL_SHARE * size) if 0 < in_tail.mean() < 1 else 0
-    in_tail &= tail_size > 0
-    by_earliness = np.flatnonzero(in_tail)[np.argsort(pool["early_w"][in_tail])]
-    first = [_stratified(pool, np.flatnonzero(~in_tail), size - tail_size, rng)]
-    first += [_stratified(pool, by_earliness, tail_size, rng)] if tail_size else []
-    logging.info("%d draws through CAMB, %d with early w > %.2f", size, tail_size, edge)
-    batches, extra = [comparison.compare(concatenate(first))], np.zeros(count)
-    probes = comparison.probe(concatenate(first))
-    rates = np.array([size - tail_size, tail_size]) / [(~in_tail).mean(), in_tail.mean() or 1]
-
-    while True:
-        draws = _Draws(
-            *(np.hstack(x) for x in zip(*(vars(b).values() for b in batches), strict=True))
+def _verdict(spec: CellSpec, index: int, outcomes: list[Outcome]) -> Verdict:
+    parts = [(o.agreements[index], o) for o in outcomes if index in o.agreements]
+    scatter = float(np.linalg.norm([agreement.scatter for agreement, _ in parts]))
+    tail = float(np.linalg.norm([outcome.tail_scatter for _, outcome in parts]))
+    errors = [agreement.shift_error(outcome.typical_scatter) for agreement, outcome in parts]
+    failure = ""
+    if not (scatter < MAX_SCATTER and tail < MAX_SCATTER):
+        where = (
+            f"{tail:.2f} in the early dark energy tail"
+            if scatter < MAX_SCATTER
+            else f"{scatter:.2f}"
         )
-        tail = (draws.early_w > edge) & (tail_size > 0)
-        sources = rates[tail.astype(int)] * draws.density.mean(axis=0) + extra @ draws.density
-        table = _shifts(draws, draws.density / sources + 1e-300, tail, probes)
-        thin = table["camb_effective_draws"] < _LEAST_EFFECTIVE
-        rough = (table["camb_shift_err"] > wanted_error) & (len(batches) <= _MOST_TOP_UPS)
-        hopeless = table["camb_scatter"][~thin].max() > MAX_SCATTER or len(batches) > 4 * count + 32
-        if hopeless or not (thin | rough).any():
-            table.insert(0, "combination", [cell.combination for cell in comparison.cells])
-            return table
-        neediest = int(table["camb_effective_draws"][thin | rough].idxmin())
-        logging.info("%d more draws for %s", _TOP_UP, comparison.cells[neediest].combination)
-        own = _stratified(comparison.pool(neediest, rng), np.arange(_POOL), _TOP_UP, rng)
-        batches.append(comparison.compare(own))
-        extra[neediest] += _TOP_UP
+        failure = f"ln L scatters about CAMB's by {where}, and the limit is {MAX_SCATTER}"
+    # The last part is the one that costs spectra, if any does.
+    agreement, outcome = parts[-1]
+    return Verdict(
+        spec.model,
+        spec.combination,
+        sum(agreement.shift for agreement, _ in parts),
+        float(np.linalg.norm(errors)),
+        scatter,
+        tail,
+        outcome.draws,
+        agreement.effective,
+        failure=failure,
+    )
 
 
-def _shifts(draws: _Draws, weights: Array, tail: Array, probes: Array) -> pd.DataFrame:
-    weights = weights / weights.sum(axis=1, keepdims=True)
-    effective = np.array([effective_size(row) for row in weights])
-    mean = (weights * draws.error).sum(axis=1, keepdims=True)
-    deviation = draws.error - mean
-    scatter = np.sqrt((weights * deviation**2).sum(axis=1) / np.maximum(1 - 1 / effective, 0.1))
-    shift = mean[:, 0] + np.log((weights * np.exp(np.clip(deviation, -50, 50))).sum(axis=1))
-    own = deviation[draws.origin, np.arange(len(tail))]
-    # A handful of draws can agree by luck, so no cell claims less than the model's scatter.
-    spread = np.maximum(scatter, np.sqrt(np.mean(own[~tail] ** 2)))
-    return pd.DataFrame(
-        {
-            "camb_shift": shift,
-            "camb_shift_err": spread / np.sqrt(effective),
-            "camb_scatter": scatter,
-            # Unweighted, since its small weight would hide a tail that is badly wrong.
-            "camb_tail_scatter": _tail_scatter(
-                own[tail], own[draws.early_w > EARLY_W], probes - mean.mean()
-            ),
-            "camb_draws": len(tail),
-            "camb_effective_draws": effective,
+class _Group:
+    """Cells that share a prior and a panel of the emulator."""
+
+    def __init__(self, specs: list[CellSpec], stored: dict[str, DataSet], archive: Archive) -> None:
+        self._specs, self._stored, self._archive = specs, stored, archive
+        self._data = [data_of(spec, stored) for spec in specs]
+        self._prior, self._settings = specs[0].prior, specs[0].check
+
+    def _stream(self, *purpose: str) -> np.random.Generator:
+        return random_stream(self._settings.seed, *purpose, self._prior.model, self._prior.basis)
+
+    def _compare(self, cells: dict[int, Cell], emulator: Emulator, turn: int) -> dict[int, Verdict]:
+        data, settings, first = [self._data[i] for i in cells], self._settings, next(iter(cells))
+        pools, outcomes = Pools.of([*cells.values()], self._stream("check", str(turn))), []
+        distances, perturbations, whole = (
+            Comparison(self._prior, data, emulator, perturbed) for perturbed in (False, True, None)
+        )
+        if distances.concerns.any():
+            tally = Distances(distances, whole, pools, np.array([c.ln_z for c in cells.values()]))
+            outcomes.append(tally.run(_DISTANCE_SHARE * settings.precision, settings.least_draws))
+        if perturbations.concerns.any():
+            archive = self._archive.part(_kinship(self._specs[first], self._data[first]))
+            wanted = _PERTURBATION_SHARE * settings.precision
+            outcomes.append(
+                Perturbations(perturbations, pools, archive).run(wanted, settings.least_draws)
+            )
+        return {i: _verdict(self._specs[i], place, outcomes) for place, i in enumerate(cells)}
+
+    def _judge(self, cells: dict[int, Cell], emulator: Emulator, turn: int) -> dict[int, Verdict]:
+        verdicts = {
+            i: Verdict(
+                cell.model,
+                cell.combination,
+                camb_scatter=np.inf,
+                failure=f"{share:.1%} of the posterior lies outside the emulator's training",
+            )
+            for i, cell in cells.items()
+            if (share := cell.diagnostics["outside"]) > MAX_OUTSIDE
         }
-    )
+        covered = {i: cell for i, cell in cells.items() if i not in verdicts}
+        return verdicts | (self._compare(covered, emulator, turn) if covered else {})
+
+    def check(self, given: list[Cell], emulator: Emulator) -> list[tuple[Cell, Verdict]]:
+        cells, verdicts, worst = dict(enumerate(given)), {}, [np.inf, np.inf]
+        refiner = Refiner(
+            self._prior, emulator, self._archive.part("training"), self._stream("refine")
+        )
+        waiting, added = [*cells], 0
+        refinable = self._prior.basis.has_recombination and isinstance(
+            self._specs[0].sampler, Importance
+        )
+        try:
+            while True:
+                found = self._judge(
+                    {i: cells[i] for i in waiting}, refiner.emulator, len(worst) - 2
+                )
+                verdicts |= {i: replace(v, added_spectra=added) for i, v in found.items()}
+                if not (waiting := [i for i in waiting if found[i].failure]):
+                    break
+                worst.append(
+                    max(max(found[i].camb_scatter, found[i].camb_tail_scatter) for i in waiting)
+                )
+                size = min(max(added, FIRST_ROUND), self._settings.budget - added)
+                if not refinable or size < FIRST_ROUND // 2 or worst[-1] > _PROGRESS * worst[-3]:
+                    break
+                first = self._specs[waiting[0]]
+                SCREEN.info(
+                    "%s: %s. Adding %d CAMB solutions.", first, found[waiting[0]].failure, size
+                )
+                refiner.add([self._data[i] for i in waiting], size)
+                added += size
+                cells |= {
+                    i: sample(self._specs[i], self._stored, refiner.emulator) for i in waiting
+                }
+        except WzgridError as error:
+            blank = Verdict(
+                self._prior.model, "", added_spectra=added, failure=str(error).rstrip(".")
+            )
+            verdicts |= {i: replace(blank, combination=cells[i].combination) for i in waiting}
+        return [(cells[i], self._signed(i, cells[i], verdicts[i], emulator)) for i in cells]
+
+    def _signed(self, index: int, cell: Cell, verdict: Verdict, emulator: Emulator) -> Verdict:
+        spec, failure = self._specs[index], verdict.failure
+        if failure:
+            trained, added = emulator.provenance["camb"], verdict.added_spectra
+            failure = f"The CAMB check failed for {spec}: {failure}. "
+            failure += f"That is after {added:.0f} more CAMB solutions. " if added else ""
+            if trained != camb_version():
+                failure += (
+                    f"The emulator was trained on CAMB {trained}, but this is {camb_version()}. "
+                )
+            failure += (
+                "Check that the data sets agree with each other and with the priors. If the data "
+                "are too precise for any fast theory, use theory: camb with sampler: polychord."
+            )
+        logging.info("%s", verdict)
+        return replace(
+            verdict, failure=failure, fingerprint=check_fingerprint(spec), ln_z_checked=cell.ln_z
+        )
 
 
-def _tail_scatter(*groups: Array) -> float:
-    return max((float(np.sqrt(np.mean(errors**2))) for errors in groups if len(errors)), default=0)
+def check_cells(
+    specs: list[CellSpec],
+    cells: list[Cell],
+    stored: dict[str, DataSet],
+    emulator: Emulator,
+    folder: Path | str | None = None,
+    workers: int = 1,
+    before: float | None = None,
+) -> list[tuple[Cell, Verdict]]:
+    """One model's cells, each with its verdict. A cell that was sampled again is a new object.
 
-
-def _require_agreement(table: pd.DataFrame, model: str, emulator: Emulator) -> None:
-    worst = table.loc[table["camb_scatter"].fillna(np.inf).idxmax()]
-    tail = table["camb_tail_scatter"].max()
-    if worst["camb_scatter"] < MAX_SCATTER and tail < MAX_SCATTER:
-        return
-    where = f"{worst['camb_scatter']:.2f} on {worst['combination']}"
-    if worst["camb_scatter"] < MAX_SCATTER:
-        where = f"{tail:.2f} in the early dark energy tail"
-    trained = emulator.provenance["camb"]
-    upgraded = f"The emulator was trained on CAMB {trained}, but this is {camb.__version__}. "
-    raise WzgridError(
-        f"The CAMB check failed for {model}: ln L scatters about CAMB's by {where}, and the "
-        f"limit is {MAX_SCATTER}. {upgraded if trained != camb.__version__ else ''}"
-        "Train a new emulator with `emulator: results/<study>/emulator.h5` in the config (and "
-        "more `training: {spectra: }`). If the data are too precise for any fast theory, use "
-        "theory: camb with sampler: polychord."
-    )
-
-
-def check_model(
-    settings: dict[str, Any], cells: list[str], data: list[str], emulators: list[str], table: str
-) -> None:
-    """`emulators` has the file that each cell was sampled with."""
-    datasets = {dataset.name: dataset for dataset in map(DataSet.read, data)}
-    groups: dict[tuple[str, str], list[str]] = {}
-    for path, emulator_path in zip(cells, emulators, strict=True):
-        base = Cell.read(path, samples=False).prior.base
-        groups.setdefault((base, emulator_path), []).append(path)
-    tables = []
-    for (base, emulator_path), paths in groups.items():
-        emulator = Emulator.read(emulator_path)
-        comparison = _Comparison(paths, datasets, emulator)
-        model = comparison.prior.model
-        rng = random_stream(settings["seed"], "check", model, base)
-        # Two such errors and the sampler's make up the error on a Bayes factor.
-        rows = _check_group(comparison, settings["draws"], 0.55 * settings["precision"], rng)
-        logging.info("\n%s", rows.to_string())
-        _require_agreement(rows, model, emulator)
-        tables.append(rows.assign(model=model))
-    write_text(table, pd.concat(tables).to_csv(index=False))
+    CAMB's solutions are kept in `folder`, and those made `before` a Unix time are used again.
+    """
+    archive = Archive(Path(folder) if folder else None, workers, before or 0.0)
+    groups: dict[str, list[int]] = {}
+    for index, spec in enumerate(specs):
+        data = data_of(spec, stored)
+        forms = sorted((one.name, one.form) for one in spec.likelihoods if one.form)
+        groups.setdefault(fingerprint(spec.prior, _kinship(spec, data), forms), []).append(index)
+    results: dict[int, tuple[Cell, Verdict]] = {}
+    for indices in groups.values():
+        group = _Group([specs[i] for i in indices], stored, archive)
+        results |= zip(indices, group.check([cells[i] for i in indices], emulator), strict=True)
+    return [results[index] for index in range(len(specs))]

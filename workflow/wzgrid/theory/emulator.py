@@ -47,7 +47,8 @@ class Panel:
 class Refinement:
     """What to add to a panel, fitted to CAMB around some posteriors and valid only there."""
 
-    matter: Regression
+    recombination: Regression
+    matter: Regression | None = None
     primary: Regression | None = None
     modes: Array | None = None
 
@@ -77,6 +78,10 @@ class Emulator:
     def refined(self, refinement: Refinement | None) -> Self:
         return replace(self, refinement=refinement)
 
+    @property
+    def recombination_parts(self) -> list[Regression]:
+        return [self.recombination, *([self.refinement.recombination] if self.refinement else [])]
+
     def panel(self, prior: Prior, needs: Needs) -> Panel:
         region, accuracy, extra = Region.of(prior, needs), needs.accuracy, self.refinement
         if accuracy >= len(self.matter[region].coefficients):
@@ -84,7 +89,7 @@ class Emulator:
                 f"This emulator was trained without the accuracy {Accuracy(accuracy).name}, which "
                 "the data ask for. Take `emulator` out of the config to use the shipped one."
             )
-        matter = [self.matter[region].part(int(accuracy)), *([extra.matter] if extra else [])]
+        matter = [self.matter[region].part(int(accuracy)), *filter(None, [extra and extra.matter])]
         modes = {Product.PP: self.lensing_modes[: accuracy.last_multipole(Product.PP) + 1]}
         if not needs.primary:
             return Panel([], matter, modes)

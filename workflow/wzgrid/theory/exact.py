@@ -10,6 +10,7 @@ from camb.baseconfig import CAMBError
 
 from wzgrid.core.arrays import Array, Parameters, batch_of_one, batch_size, concatenate, point_at
 from wzgrid.core.errors import WzgridError
+from wzgrid.cosmology.basis import Basis
 from wzgrid.cosmology.prior import Prior
 from wzgrid.theory.camb_setup import SETTINGS, camb_parameters, universe_at
 from wzgrid.theory.fast import RECOMBINATION
@@ -60,7 +61,7 @@ def solve(universe: Universe, *accuracies: Accuracy) -> Solution:
 
 
 def solve_for(universe: Universe, needs: Needs) -> Solution:
-    return solve(universe, *[needs.accuracy][: bool(needs.spectra)])
+    return solve(universe, *needs.solved_accuracies)
 
 
 def expansion(universe: Universe, recombination: bool) -> Any:
@@ -102,31 +103,39 @@ class ExactTheory:
         return universe
 
     def _predict_one(self, point: dict[str, float]) -> Prediction:
-        needs, universe = self._needs, self.universe(point)
-        background = expansion(universe, self._prior.basis.has_recombination)
-        values, derived = {}, self._derived(background)
-        if (z := needs.redshifts.get(Product.DISTANCE)) is not None:
-            # Not the radial distance, from which curvature sets it apart.
-            values[Product.DISTANCE] = ((1 + z) * background.angular_diameter_distance(z))[:, None]
-        if (z := needs.redshifts.get(Product.HUBBLE)) is not None:
-            values[Product.HUBBLE] = background.hubble_parameter(z)[:, None]
-        if needs.perturbations:
-            solution = solve_for(universe, needs)
-            values |= perturbation_values(solution, needs)
-            derived["sigma8"] = solution.growth[0, 0]
-        wanted = {"H0", "omegam", "rdrag", "sigma8", *needs.parameters}
-        found = {n: derived[n] for n in self._prior.basis.derived if n in wanted and n in derived}
-        parameters = self._prior.complete(batch_of_one(point | found), 1)
-        parameters |= combinations(parameters, needs.parameters)
-        return Prediction(needs, parameters, np.array([True]), values)
+        universe = self.universe(point)
+        solution = solve_for(universe, self._needs) if self._needs.perturbations else None
+        parameters = self._prior.complete(batch_of_one(point), 1)
+        return prediction_of(universe, solution, parameters, self._prior.basis, self._needs)
 
-    def _derived(self, background: Any) -> dict[str, float]:
-        params = background.Params
-        slope = (background.hubble_parameter(_SLOPE_STEP) / params.H0 - 1) / _SLOPE_STEP
-        derived = {"H0": params.H0, "omegam": params.omegam, "omch2": params.omch2, "q0": slope - 1}
-        derived["age"] = background.physical_time(0)
-        if self._prior.basis.has_recombination:
-            found = background.get_derived_params()
-            derived |= {name: found[name] for name in RECOMBINATION}
-            derived["theta"] = 100 * background.cosmomc_theta()
-        return derived
+
+def prediction_of(
+    universe: Universe, solution: Solution | None, given: Parameters, basis: Basis, needs: Needs
+) -> Prediction:
+    """A batch of one. `solution` holds the perturbations, if any are needed."""
+    background = expansion(universe, basis.has_recombination)
+    values, derived = {}, _derived(background, basis)
+    if (z := needs.redshifts.get(Product.DISTANCE)) is not None:
+        # Not the radial distance, from which curvature sets it apart.
+        values[Product.DISTANCE] = ((1 + z) * background.angular_diameter_distance(z))[:, None]
+    if (z := needs.redshifts.get(Product.HUBBLE)) is not None:
+        values[Product.HUBBLE] = background.hubble_parameter(z)[:, None]
+    if solution:
+        values |= perturbation_values(solution, needs)
+        derived["sigma8"] = solution.growth[0, 0]
+    wanted = {"H0", "omegam", "rdrag", "sigma8", *needs.parameters} & derived.keys()
+    parameters = given | batch_of_one({n: derived[n] for n in basis.derived if n in wanted})
+    parameters |= combinations(parameters, needs.parameters)
+    return Prediction(needs, parameters, np.array([True]), values)
+
+
+def _derived(background: Any, basis: Basis) -> dict[str, float]:
+    params = background.Params
+    slope = (background.hubble_parameter(_SLOPE_STEP) / params.H0 - 1) / _SLOPE_STEP
+    derived = {"H0": params.H0, "omegam": params.omegam, "omch2": params.omch2, "q0": slope - 1}
+    derived["age"] = background.physical_time(0)
+    if basis.has_recombination:
+        found = background.get_derived_params()
+        derived |= {name: found[name] for name in RECOMBINATION}
+        derived["theta"] = 100 * background.cosmomc_theta()
+    return derived

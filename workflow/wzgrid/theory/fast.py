@@ -11,6 +11,7 @@ from wzgrid.theory.emulator import Emulator, Panel
 from wzgrid.theory.grid import HUBBLE_LENGTH
 from wzgrid.theory.prediction import Prediction, combinations, growth_at
 from wzgrid.theory.products import GROWTH, GROWTH_Z, PRIMARY, Needs, Product
+from wzgrid.theory.regression import added
 
 RECOMBINATION = ("rdrag", "thetastar", "zstar", "zdrag")
 _MOST_LOG = 30
@@ -78,9 +79,8 @@ class FastTheory:
             derived["omch2"] = background.fluids.cold - points["ombh2"]
             derived |= {"theta": background.theta} if "theta" in wanted else {}
         if basis.has_recombination:
-            logs = self.emulator.recombination(
-                variables.recombination_variables(points, background)
-            )
+            inputs = variables.recombination_variables(points, background)
+            logs = added(self.emulator.recombination_parts, inputs)
             if wanted.isdisjoint(RECOMBINATION[1:]):
                 derived["rdrag"] = HUBBLE_LENGTH * background.lengths[0] * _exp(logs[0])
             else:
@@ -102,7 +102,7 @@ class FastTheory:
     ) -> dict[Product, Array]:
         """Adds sigma8 to the parameters."""
         inputs = variables.matter_variables(parameters, background, shared)
-        found = _exp(sum(regression(inputs) for regression in self._matter))  # type: ignore[arg-type]
+        found = _exp(added(self._matter, inputs))
         amplitude, values = variables.amplitude(parameters, damped=False), {}
         if Product.PP in self.needs.spectra:
             values[Product.PP] = found[: self._knots] * amplitude
@@ -121,7 +121,7 @@ class FastTheory:
         inside = np.ones(len(background.valid), bool)
         if self.prior.basis.has_recombination:
             inputs = variables.recombination_variables(points, background)
-            inside &= self.emulator.recombination.covers(inputs)
+            inside &= self.emulator.recombination_parts[-1].covers(inputs)
         if self.needs.perturbations:
             shared = variables.shared_variables(points, background)
             if self.needs.primary:

@@ -116,7 +116,7 @@ def _carried_over(base: Array, known: Array, differences: Array) -> Array:
     return mean + (centred @ right.T * gain) @ (left.T @ features)
 
 
-def _leading_axes(inputs: Array, outputs: Array) -> Array:
+def leading_axes(inputs: Array, outputs: Array) -> Array:
     """The variables as they are, but the eras turned to the mixtures that move the outputs most."""
     spread = inputs.std(axis=1) + 1e-12
     standard = np.vstack(
@@ -139,7 +139,7 @@ def _regress(inputs: Array, outputs: Array, scale: Array, terms: int, rows: Arra
     distance = np.linalg.norm(standard - np.median(standard, axis=1)[:, None], axis=0)
     weights = 1 / np.hypot(1, distance / np.median(distance))
     size = min(terms, len(weights) // _POINTS_PER_TERM)
-    found = Regression.fit(inputs, outputs, size, weights, _leading_axes(inputs, standard))
+    found = Regression.fit(inputs, outputs, size, weights, leading_axes(inputs, standard))
     error = np.linalg.norm(found(inputs)[Accuracy.STANDARD] - standard, axis=0)
     logging.info("%d terms on %d points: median error %.3g", size, len(weights), np.median(error))
     found.coefficients[:] *= scale[:, None]

@@ -100,3 +100,8 @@ class Needs:
     @property
     def perturbations(self) -> bool:
         return self.growth or bool(self.spectra)
+
+    @property
+    def solved_accuracies(self) -> tuple[Accuracy, ...]:
+        """Growth alone takes no spectra."""
+        return (self.accuracy,) if self.spectra else ()

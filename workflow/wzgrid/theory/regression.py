@@ -56,6 +56,11 @@ class Regression:
         return ((self.inverse_root @ terms) ** 2).sum(axis=0) < _MOST_LEVERAGE
 
 
+def added(regressions: list[Regression], variables: Array) -> Array:
+    first, *more = (regression(variables) for regression in regressions)
+    return sum(more, first)
+
+
 def _choose(terms: Array, outputs: Array, size: int) -> list[int]:
     """Orthogonal least squares (Chen, Billings & Luo 1989), from the constant term on."""
     lengths = np.einsum("tn,tn->t", terms, terms)

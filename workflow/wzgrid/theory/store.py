@@ -21,12 +21,13 @@ def camb_fingerprint() -> str:
 class SolutionStore:
     """Files are written whole and never changed, so any number of runs can share a folder."""
 
-    folder: Path
+    folder: Path | None
+    """Without one, nothing is kept."""
 
-    def solution(self, universe: Universe, *accuracies: Accuracy) -> Solution:
-        table = universe.dark_energy
-        key = fingerprint(universe.values, table.log_y.tolist(), table.values.tolist(), accuracies)
-        path = self.folder / camb_fingerprint() / f"{key}.h5"
+    def solution(self, accuracies: tuple[Accuracy, ...], universe: Universe) -> Solution:
+        if not self.folder:
+            return exact.solve(universe, *accuracies)
+        path = self.folder / camb_fingerprint() / f"{fingerprint(universe.key, accuracies)}.h5"
         if path.exists():
             return Solution.read(path)
         solution = exact.solve(universe, *accuracies)

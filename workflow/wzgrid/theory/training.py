@@ -21,7 +21,7 @@ from wzgrid.theory.fitting import fit_emulator
 from wzgrid.theory.products import Accuracy
 from wzgrid.theory.regression import Regression
 from wzgrid.theory.store import SolutionStore
-from wzgrid.theory.universe import Solution
+from wzgrid.theory.universe import Solution, Universe
 
 _RECOMBINATION_TERMS, _LEAST_RECOMBINATIONS = 44, 240
 _FINER_SHARES = {Accuracy.LENSING: 0.04, Accuracy.ACT: 0.03}
@@ -31,11 +31,11 @@ _LEAST_FINER = 12
 def _solution(
     store: SolutionStore, region: dict[str, Range], accuracies: tuple[Accuracy, ...], index: int
 ) -> Solution:
-    return store.solution(training_universe(index, region), *accuracies)
+    return store.solution(accuracies, training_universe(index, region))
 
 
-def recombination_example(index: int) -> tuple[Array, Array]:
-    universe = recombination_universe(index)
+def recombination_example(universe: Universe) -> tuple[Array, Array]:
+    """The variables and the outputs of `Emulator.recombination`."""
     found = expansion(universe, recombination=True).get_derived_params()
     exact = np.array([[found[name]] for name in RECOMBINATION])
     at = universe.points, universe.background
@@ -60,8 +60,8 @@ def train(
     region, store = PLANCK_REGION | moved, SolutionStore(Path(folder))
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
 
-        def each(function: Callable, indices: list[int], what: str) -> Iterator:
-            return iter(counted(pool.map(function, indices), what, len(indices)))
+        def each(function: Callable, items: list, what: str) -> Iterator:
+            return iter(counted(pool.map(function, items), what, len(items)))
 
         def solved(indices: list[int], *accuracies: Accuracy) -> dict[int, Solution]:
             work = partial(_solution, store, region, accuracies)
@@ -73,7 +73,13 @@ def train(
                 usable = [i for i in range(size) if accuracy < Accuracy.ACT or not is_wide(i)]
                 finer[accuracy] = solved(usable[: max(round(share * size), _LEAST_FINER)], accuracy)
         count = max(size // 2, _LEAST_RECOMBINATIONS)
-        examples = list(each(recombination_example, list(range(count)), "CAMB backgrounds"))
+        examples = list(
+            each(
+                recombination_example,
+                [*map(recombination_universe, range(count))],
+                "CAMB backgrounds",
+            )
+        )
     provenance = {"camb": camb.__version__, "spectra": size, "region": region}
     wide = set(filter(is_wide, solutions))
     return fit_emulator(solutions, wide, finer, fit_recombination(examples), provenance)

@@ -6,6 +6,7 @@ from typing import Self
 
 from wzgrid.core.arrays import Array, Parameters, batch_of_one
 from wzgrid.core.files import StrPath
+from wzgrid.core.fingerprint import fingerprint
 from wzgrid.core.records import read_record
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.extensions.extension import Extension
@@ -22,6 +23,15 @@ class Universe:
     @property
     def extensions(self) -> tuple[Extension, ...]:
         return tuple(extension for name, extension in EXTENSIONS.items() if name in self.values)
+
+    @cached_property
+    def key(self) -> str:
+        table = self.dark_energy
+        return fingerprint(self.values, table.log_y.tolist(), table.values.tolist())
+
+    def __reduce__(self) -> tuple:
+        """Without the cached background, for the way to another process."""
+        return Universe, (self.values, self.dark_energy)
 
     @cached_property
     def points(self) -> Parameters:

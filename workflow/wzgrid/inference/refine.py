@@ -1,0 +1,74 @@
+"""Teach the emulator the neighbourhood of some posteriors, with more of CAMB's solutions."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from wzgrid.core.arrays import Array, Parameters, concatenate, point_at
+from wzgrid.cosmology.prior import Prior
+from wzgrid.data.dataset import DataSet, needs_of
+from wzgrid.inference.checking.archive import Archive, in_parallel
+from wzgrid.inference.checking.region import Region, coordinates
+from wzgrid.inference.importance.sampler import adapt, draw
+from wzgrid.inference.posterior import Posterior
+from wzgrid.inference.weights import from_logs, resampled
+from wzgrid.theory.emulator import Emulator
+from wzgrid.theory.exact import ExactTheory
+from wzgrid.theory.refining import fit_refinement
+from wzgrid.theory.store import SolutionStore
+from wzgrid.theory.training import recombination_example
+from wzgrid.theory.universe import Solution, Universe
+
+FIRST_ROUND = 60
+_TEMPERING = 0.4
+"""Training on L to this power puts the posterior well inside the new solutions."""
+_CANDIDATES, _MOST_POSTERIORS = 16_384, 6
+
+
+def _around(posterior: Posterior, size: int, rng: np.random.Generator) -> Parameters:
+    candidates = draw(adapt(posterior, rng, _TEMPERING)[0], _CANDIDATES, rng)
+    weights = from_logs(candidates.log_weights(_TEMPERING))
+    # Capped, so that no point is picked twice.
+    rows = resampled(np.minimum(weights, weights.sum() / (8 * size)), size, rng)
+    return posterior.transform(candidates.x[:, np.unique(rows)])[0]
+
+
+@dataclass
+class Refiner:
+    """It keeps the solutions of all its rounds. None of them is ever a draw of a check."""
+
+    prior: Prior
+    emulator: Emulator
+    archive: Archive
+    rng: np.random.Generator
+    universes: list[Universe] = field(default_factory=list)
+    _recombinations: list[tuple[Array, Array]] = field(default_factory=list)
+    _solutions: list[Solution] = field(default_factory=list)
+
+    def add(self, data: list[list[DataSet]], size: int) -> Emulator:
+        """`data` holds that of each cell to serve."""
+        needs, prior = needs_of([one for own in data for one in own]), self.prior
+        picked = [
+            data[i]
+            for i in np.unique(np.linspace(0, len(data) - 1, _MOST_POSTERIORS).round().astype(int))
+        ]
+        posteriors = (Posterior(prior, own, self.emulator) for own in picked)
+        points = concatenate([_around(p, size // len(picked), self.rng) for p in posteriors])
+        exact, count = ExactTheory(prior, needs), len(points["ombh2"])
+        fresh = [exact.universe(point_at(points, row)) for row in range(count)]
+        self.universes += fresh
+        self._recombinations += map(recombination_example, fresh)
+        if needs.perturbations:
+            solve = partial(SolutionStore(self.archive.folder).solution, needs.solved_accuracies)
+            what = f"Refining the emulator for {prior.model}"
+            self._solutions += in_parallel(solve, fresh, self.archive.workers, what)
+        at = np.hstack([coordinates(u.points, u.background, needs.primary) for u in self.universes])
+        # Where the posteriors seemed to lie in an earlier round may be far from where they do.
+        height = Region.of(at[:, -count:]).log_density(at, np.zeros(at.shape[1]))
+        weights = 1 / np.hypot(1, np.maximum(np.median(height[-count:]) - height, 0) / len(at))
+        found = fit_refinement(
+            self.emulator, prior, needs, self._recombinations, self._solutions, weights
+        )
+        self.emulator = self.emulator.refined(found)
+        return self.emulator
