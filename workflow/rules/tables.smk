@@ -1,4 +1,8 @@
-TABLES = [table("evidences")]
+TABLES = [table("evidences"), table("parameters")]
+
+
+def labels(study):
+    return {name: study.sources[name].label for name in study.dataset_names}
 
 
 rule tabulate_evidences:
@@ -6,13 +10,37 @@ rule tabulate_evidences:
         cells=lambda w: cells(w.side),
         checks=lambda w: checks(w.side),
     output:
-        csv=f"{OUT}/{{side}}tables/evidences.csv",
+        EVIDENCES,
+        multiext(ANY_SIDE.path("tables/evidences"), ".md", ".tex"),
     log:
-        f"{OUT}/{{side}}logs/evidences.log",
+        ANY_SIDE.path("logs/evidences.log"),
     localrule: True
     conda:
         ENV
     params:
-        fingerprint=lambda w: stage("wzgrid.analysis.evidence", STUDIES[w.side].cells),
+        fingerprint=lambda w: stage(
+            "wzgrid.jobs.tables",
+            STUDIES[w.side].cells,
+            labels(STUDIES[w.side]),
+            STUDIES[w.side].check.precision,
+        ),
     shell:
         "job tables:tabulate_evidences --log {log:q} --side={wildcards.side:q}"
+
+
+rule tabulate_parameters:
+    input:
+        cells=cells(),
+        checks=checks(),
+        evidences=table("evidences"),
+    output:
+        multiext(f"{OUT}/tables/parameters", ".csv", ".md", ".tex"),
+    log:
+        f"{OUT}/logs/parameters.log",
+    localrule: FEW_CELLS
+    conda:
+        ENV
+    params:
+        fingerprint=stage("wzgrid.jobs.tables", STUDY.z_max),
+    shell:
+        "job tables:tabulate_parameters --log {log:q}"

@@ -1,9 +1,8 @@
 """A short document of plain text, as Markdown or HTML. Each escapes all that it is given."""
 
+import re
 from dataclasses import dataclass
 from html import escape
-
-from wzgrid.analysis.tables import escape_markdown, markdown_table
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1e293b; margin: 1.5em 2em }
@@ -28,8 +27,22 @@ class Grid:
     rows: list[list[str]]
 
 
-Block = Heading | Grid | list[str] | str
+@dataclass(frozen=True)
+class Commands:
+    lines: list[str]
+
+
+Block = Heading | Grid | Commands | list[str] | str
 """A list is a list of bullets, and a string a paragraph."""
+
+
+def escape_markdown(text: str) -> str:
+    """The sign of a limit, with a space after it, opens no tag and is left as it is."""
+    return re.sub(r"([\\`*_\[\]|&$~]|[<>](?! -?\d))", r"\\\1", " ".join(text.splitlines()))
+
+
+def _prose(text: str) -> str:
+    return re.sub(r"^([>#+-])", r"\\\1", escape_markdown(text.strip()))
 
 
 def _markdown(block: Block) -> str:
@@ -37,10 +50,13 @@ def _markdown(block: Block) -> str:
         return f"{'#' * block.level} {escape_markdown(block.text)}\n"
     if isinstance(block, Grid):
         header, *rows = (list(map(escape_markdown, row)) for row in [block.header, *block.rows])
-        return markdown_table(header, rows)
+        lines = [header, ["---"] * len(header), *rows]
+        return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    if isinstance(block, Commands):
+        return "".join(f"    {line}\n" for line in "\n".join(block.lines).splitlines())
     if isinstance(block, list):
-        return "".join(f"- {escape_markdown(item)}\n" for item in block)
-    return escape_markdown(block) + "\n"
+        return "".join(f"- {_prose(item)}\n" for item in block)
+    return _prose(block) + "\n"
 
 
 def _element(tag: str, text: str, attributes: str = "") -> str:
@@ -58,6 +74,8 @@ def _html(block: Block) -> str:
         header = "".join(_element("th", name) for name in block.header)
         rows = [header, *("".join(map(_cell, row)) for row in block.rows)]
         return "<table>" + "".join(f"<tr>{row}</tr>\n" for row in rows) + "</table>"
+    if isinstance(block, Commands):
+        return _element("pre", "\n".join(block.lines))
     if isinstance(block, list):
         return "<ul>" + "".join(_element("li", item) for item in block) + "</ul>"
     return _element("p", block)

@@ -1,0 +1,148 @@
+"""Whether the data or the prior set each parameter of a posterior."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import combinations
+
+import numpy as np
+
+from wzgrid.analysis.quantiles import weighted_quantiles
+from wzgrid.core.arrays import Array, Parameters, Range, select
+from wzgrid.core.streams import random_stream
+from wzgrid.cosmology.parameters import Parameter, Role
+from wzgrid.cosmology.prior import Prior
+from wzgrid.inference.weights import resampled
+
+REACHED, PILED = np.exp(-(1.96**2) / 2), np.exp(-1 / 2)
+"""Densities at an edge, over the peak's, above which GetDist makes a 95% and a 68% interval
+one-sided: those of a Gaussian at the ends of each."""
+UNMOVED_WIDTH, UNMOVED_SHIFT = 0.8, 0.5
+"""A posterior this wide and this near is the prior again, in the prior's standard deviations."""
+SETS, LEANS = 0.8, 1 / 3
+"""Shares of a variance that come from parameters which the data leave to their priors."""
+_DEGENERATE = 0.9
+_BINS, _TAIL, _DRAWS = 20, 0.001, 2048
+_CUT_SHARE = 0.02
+"""A restriction has moved an edge if it leaves this share of the range with no draw."""
+
+
+class Kind(StrEnum):
+    DATA = "data"
+    LIMIT = "limit"
+    """The posterior peaks at or near an edge of the prior."""
+    LEANS = "partly prior"
+    PRIOR = "prior"
+
+
+@dataclass(frozen=True)
+class Constraint:
+    kind: Kind = Kind.DATA
+    prior_on: str = ""
+    """The parameter whose prior matters."""
+    side: int = 0
+    """-1 if the posterior reaches the prior's lower edge alone, and 1 if the upper."""
+    edge: float = np.nan
+
+
+def _prior_draws(prior: Prior) -> Parameters:
+    draws = prior.draw(_DRAWS, random_stream(0, "constraints"))
+    return select(draws, np.broadcast_to(prior.dark_energy.allows(draws), _DRAWS)) if draws else {}
+
+
+def _edges(parameter: Parameter, draws: Parameters) -> Range | None:
+    """With `require` taken in, which can end a parameter inside its range."""
+    if not (parameter.edges and parameter.sampled and len(draws[parameter.name]) > _DRAWS / 8):
+        return parameter.edges
+    (low, high), drawn = parameter.edges, draws[parameter.name]
+    gap = _CUT_SHARE * (high - low)
+    return (
+        float(drawn.min()) if drawn.min() > low + gap else low,
+        float(drawn.max()) if drawn.max() < high - gap else high,
+    )
+
+
+def edge_densities(values: Array, weights: Array, edges: Range) -> Array:
+    """The marginal density at the lower and the upper edge, over that at its peak."""
+    low, high = weighted_quantiles(values, weights, [_TAIL, 1 - _TAIL])
+    near = np.array([low - edges[0], edges[1] - high]) < (high - low) / _BINS
+    if not near.any():
+        return np.zeros(2)
+    density = np.histogram(values, _BINS, (low, high), weights=weights)[0]
+    return near * density[[0, -1]] / density.max()
+
+
+def _on_its_own(
+    parameter: Parameter, values: Array, weights: Array, draws: Parameters
+) -> Constraint:
+    name = parameter.name
+    if len(drawn := draws.get(name, ())) > 1:
+        mean = weights @ values
+        wide = np.sqrt(weights @ (values - mean) ** 2) > UNMOVED_WIDTH * np.std(drawn)
+        if wide and abs(mean - np.mean(drawn)) < UNMOVED_SHIFT * np.std(drawn):
+            return Constraint(Kind.PRIOR, name)
+    if not (edges := _edges(parameter, draws)):
+        return Constraint()
+    densities = edge_densities(values, weights, edges)
+    if densities.min() > REACHED:
+        return Constraint(Kind.PRIOR, name)
+    if densities.max() <= REACHED:
+        return Constraint()
+    end = int(densities.argmax())
+    kind = Kind.LIMIT if densities[end] > PILED else Kind.LEANS
+    return Constraint(kind, name, 2 * end - 1, edges[end])
+
+
+def _explained(scores: Parameters, sources: list[str]) -> dict[str, float]:
+    """The sum over sources of R^2 for a parabola in each, with a degenerate pair counted once.
+
+    One fit to all sources would find the measured product H0 r_d in two free parameters.
+    """
+    columns, total = np.column_stack(list(scores.values())), np.zeros(len(scores))
+    for name in sources:
+        design = np.column_stack([scores[name], scores[name] ** 2 - 1])
+        shares = ((np.linalg.qr(design)[0].T @ columns) ** 2).sum(axis=0) / _DRAWS
+        total += shares / sum(
+            x for x, other in zip(shares, scores, strict=True) if other in sources
+        )
+    return dict(zip(scores, total, strict=True))
+
+
+def _inherited(
+    found: dict[str, Constraint], scores: Parameters, sources: list[str]
+) -> dict[str, Constraint]:
+    """BAO alone measure H0 r_d, so H0 is what the prior on r_d makes it, and the age follows."""
+
+    def correlation(first: str, second: str) -> float:
+        return float(scores[first] @ scores[second]) / _DRAWS
+
+    found = dict(found)
+    # A degeneracy with each end cut by another parameter's prior gives no limit on either.
+    for pair in combinations([name for name in sources if found[name].side], 2):
+        if found[pair[0]].side * found[pair[1]].side * correlation(*pair) < -_DEGENERATE:
+            found |= {name: Constraint(Kind.PRIOR, name) for name in pair}
+    free = [name for name in sources if found[name].kind == Kind.PRIOR]
+    bounded = [name for name in sources if found[name].kind in (Kind.PRIOR, Kind.LIMIT)]
+    for kind, share, among in ((Kind.PRIOR, SETS, free), (Kind.LEANS, LEANS, bounded)):
+        for name, explained in _explained(scores, among).items():
+            open_to_it = name not in free if kind == Kind.PRIOR else found[name].kind == Kind.DATA
+            if explained > share and open_to_it:
+                most = max(among, key=lambda source: abs(correlation(name, source)))
+                found[name] = Constraint(kind, most)
+    return found
+
+
+def constraints(prior: Prior, samples: Parameters, weights: Array) -> dict[str, Constraint]:
+    """For each column of the samples."""
+    draws = _prior_draws(prior)
+    varying = {name: values for name, values in samples.items() if np.ptp(values) > 0}
+    found = {
+        name: _on_its_own(prior.parameter(name), values, weights, draws)
+        for name, values in varying.items()
+    }
+    picked = select(varying, resampled(weights, _DRAWS, random_stream(0, "constraints")))
+    scores = {name: (x - x.mean()) / x.std() for name, x in picked.items() if x.std() > 0}
+    # A calibration's prior is a measurement, and a node's place is no assumption.
+    own = [p.name for p in prior.sampled if p.role != Role.NUISANCE]
+    own += [p.name for p in prior.derived if p.edges and p.role == Role.DERIVED]
+    found = _inherited(found, scores, [name for name in own if name in scores])
+    return {name: found.get(name, Constraint()) for name in samples}
