@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 import yaml
 from wzgrid.core.paths import ROOT, SHIPPED_EMULATOR
-from wzgrid.data.download import Store, registry
-from wzgrid.data.catalogue import CATALOGUE
+from wzgrid.data.catalogue import CATALOGUE, RELEASED
+from wzgrid.data.download import Store
 from wzgrid.theory.emulator import Emulator
 
 DOWNLOADS = ROOT / "resources" / "data"
@@ -54,10 +54,12 @@ def emulator():
 @pytest.fixture(scope="session")
 def store():
     """The released files. A test that needs them skips if they are absent, but never in CI."""
-    downloaded = all((DOWNLOADS / name).exists() for name in registry())
+    lines = Path(__file__).with_name("reference_files.txt").read_text().splitlines()[1:]
+    pins = dict(map(str.split, lines)) | {n: s for one in RELEASED for n, s in one.pins.items()}
+    downloaded = all((DOWNLOADS / name).exists() for name in pins)
     if not (downloaded or os.environ.get("WZGRID_MIRROR") or os.environ.get("CI")):
         pytest.skip("needs the released data files: set WZGRID_MIRROR")
-    return Store(DOWNLOADS)
+    return Store(DOWNLOADS, pins=pins)
 
 
 @pytest.fixture(scope="session")

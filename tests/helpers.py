@@ -5,7 +5,7 @@ from wzgrid.core.arrays import select
 from wzgrid.core.paths import ROOT, SHIPPED_EMULATOR
 from wzgrid.cosmology.basis import Basis
 from wzgrid.data.likelihood import built
-from wzgrid.data.sets.planck import Y_CAL
+from wzgrid.data.sets.formats.plik import Y_CAL
 from wzgrid.inference.importance.sampler import integrate
 from wzgrid.inference.posterior import Posterior, prior_volume
 from wzgrid.inference.run import sample

@@ -39,6 +39,14 @@ class Window:
         rows, columns = index[used].astype(np.int16), multipoles[used].astype(np.int16)
         return cls(str(spectrum), rows, columns, weights[used], calibration)
 
+    @classmethod
+    def from_matrix(
+        cls, spectrum: Product, matrix: Array, calibration: dict[str, float], first: int = 0
+    ) -> Self:
+        """From a row of weights for each band, whose columns run from l = 0."""
+        multipoles = np.arange(matrix.shape[1])
+        return cls.from_bands(spectrum, [(multipoles, row) for row in matrix], calibration, first)
+
     @cached_property
     def _runs(self) -> list[slice]:
         starts = np.flatnonzero(np.diff(self.bands, prepend=-1, append=-1)).tolist()
@@ -95,6 +103,13 @@ class Bandpowers(Observable):
         if self.floor is None:
             return total
         return np.log(np.maximum(total - self.floor[:, None], 1e-30))
+
+    def tied(self, names: dict[str, str]) -> Self:
+        windows = [
+            replace(w, calibration={names.get(n, n): power for n, power in w.calibration.items()})
+            for w in self.windows
+        ]
+        return replace(self, windows=windows)
 
     def projected(self, modes: dict[Product, Array]) -> tuple[Self, Array | None]:
         """The same for the fast theory; or, if that is fewer numbers, its amplitudes and a matrix.

@@ -14,6 +14,7 @@ from wzgrid.core.interpolation import interpolation_matrix
 from wzgrid.core.records import read_record
 from wzgrid.data.bandpowers import Bandpowers, ProjectedWindow, Window
 from wzgrid.data.observables import Moduli, Observable
+from wzgrid.data.splined import Splined
 from wzgrid.data.terms import Gaussian, Tabulated, Term
 from wzgrid.theory.prediction import Prediction
 from wzgrid.theory.products import Accuracy, Needs, Product
@@ -46,12 +47,22 @@ class DataSet:
 
     @classmethod
     def read(cls, path: StrPath) -> Self:
-        parts = (Gaussian, Tabulated, Window, ProjectedWindow, *subclasses(Observable))
+        parts = (Gaussian, Tabulated, Splined, Window, ProjectedWindow, *subclasses(Observable))
         return read_record(path, cls, *parts)
 
     def in_form(self, form: str, accuracy: Accuracy) -> Self:
         terms = self.forms[form] if form else self.terms
         return replace(self, terms=terms, forms={}, accuracy=accuracy)
+
+    def tied(self, names: dict[str, str]) -> Self:
+        """With each of these nuisance parameters replaced by another."""
+        terms = [
+            replace(term, observable=term.observable.tied(names))
+            if isinstance(term.observable, Bandpowers)
+            else term
+            for term in self.terms
+        ]
+        return replace(self, terms=terms)
 
     @property
     def needs(self) -> Needs:

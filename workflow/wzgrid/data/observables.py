@@ -1,9 +1,10 @@
 """What a data set measures, as a function of a prediction with shape (measurements, N)."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,14 +12,38 @@ from wzgrid.core.arrays import Array
 from wzgrid.theory.prediction import Prediction
 from wzgrid.theory.products import SPEED_OF_LIGHT, Needs, Product
 
-# Powers of D_M, D_H, r_d, z and c.
+
+class Powers(NamedTuple):
+    """A quantity as a product of powers of D_M, H, f sigma8, r_d, c, z and 1 + z."""
+
+    distance: float = 0
+    hubble: float = 0
+    growth: float = 0
+    ruler: float = 0
+    c: float = 0
+    z: float = 0
+    one_plus_z: float = 0
+
+    @property
+    def products(self) -> dict[Product, float]:
+        of = {Product.DISTANCE: self.distance, Product.HUBBLE: self.hubble}
+        return {p: power for p, power in (of | {Product.F_SIGMA8: self.growth}).items() if power}
+
+
 QUANTITIES = {
-    "DM_over_rs": (1, 0, -1, 0, 0),
-    "DH_over_rs": (0, 1, -1, 0, 0),
-    "DV_over_rs": (2 / 3, 1 / 3, -1, 1 / 3, 0),
-    "rs_over_DV": (-2 / 3, -1 / 3, 1, -1 / 3, 0),
-    "H": (0, -1, 0, 0, 1),
+    "DM_over_rs": Powers(distance=1, ruler=-1),
+    "DA_over_rs": Powers(distance=1, ruler=-1, one_plus_z=-1),
+    "DH_over_rs": Powers(hubble=-1, ruler=-1, c=1),
+    "DV_over_rs": Powers(distance=2 / 3, hubble=-1 / 3, ruler=-1, c=1 / 3, z=1 / 3),
+    "rs_over_DV": Powers(distance=-2 / 3, hubble=1 / 3, ruler=1, c=-1 / 3, z=-1 / 3),
+    "F_AP": Powers(distance=1, hubble=1, c=-1),
+    "H": Powers(hubble=1),
+    "H_rs": Powers(hubble=1, ruler=1),
+    "f_sigma8": Powers(growth=1),
 }
+"""H is in km/s/Mpc, and H r_d in km/s."""
+MODULUS_SCALE = 4000
+"""About c / H0 in Mpc, which keeps `Moduli` near zero, where single precision is finest."""
 MAGNITUDES_PER_E_FOLD = 5 / np.log(10)
 
 
@@ -35,27 +60,41 @@ class Observable(ABC):
 
 @dataclass(frozen=True)
 class Expansion(Observable):
-    """BAO distance ratios and H(z)."""
+    """BAO distance ratios, H(z) and f sigma8(z): one of `QUANTITIES` in each row."""
 
     z: Array
     quantities: list[str]
 
-    @property
-    def needs(self) -> Needs:
-        return Needs.at(self.z, Product.DISTANCE, Product.HUBBLE)
+    @cached_property
+    def _factors(self) -> dict[Product, tuple[Array, Array]]:
+        """For each product, the rows that hold it and its powers there."""
+        factors = {}
+        for product in sorted(products_of(self.quantities)):
+            powers = np.array([QUANTITIES[q].products.get(product, 0) for q in self.quantities])
+            factors[product] = np.flatnonzero(powers), powers[powers != 0, None]
+        return factors
 
     @cached_property
-    def _powers(self) -> Array:
-        distance, horizon, ruler, z, c = np.array([QUANTITIES[q] for q in self.quantities]).T
-        factor = self.z**z * SPEED_OF_LIGHT ** (c + horizon)
-        return np.array([factor, distance, -horizon, ruler], np.float32)[..., None]
+    def _constant_and_ruler(self) -> Array:
+        powers = Powers(*np.array([QUANTITIES[q] for q in self.quantities], float).T)
+        constant = SPEED_OF_LIGHT**powers.c * self.z**powers.z * (1 + self.z) ** powers.one_plus_z
+        return np.array([constant, powers.ruler])[..., None]
+
+    @property
+    def needs(self) -> Needs:
+        return Needs({p: np.unique(self.z[rows]) for p, (rows, _) in self._factors.items()})
 
     def __call__(self, prediction: Prediction) -> Array:
-        factor, distance, rate, ruler = self._powers
-        value = factor * prediction.at(Product.DISTANCE, self.z) ** distance
-        value *= prediction.at(Product.HUBBLE, self.z) ** rate
-        value *= prediction.parameters["rdrag"].astype(value.dtype) ** ruler
-        return value
+        parts = [
+            (rows, powers, prediction.at(product, self.z[rows]))
+            for product, (rows, powers) in self._factors.items()
+        ]
+        precision = np.result_type(*(values for *_, values in parts))
+        constant, ruler = self._constant_and_ruler.astype(precision)
+        total = constant * prediction.parameters["rdrag"].astype(precision) ** ruler
+        for rows, powers, values in parts:
+            total[rows] *= values ** powers.astype(precision)
+        return total
 
     def subset(self, keep: Array) -> Self:
         return type(self)(self.z[keep], np.array(self.quantities)[keep].tolist())
@@ -63,7 +102,7 @@ class Expansion(Observable):
 
 @dataclass(frozen=True)
 class Moduli(Observable):
-    """5 log10(D_M / z) up to a constant: the smooth part of a distance modulus."""
+    """5 log10(D_M / (z MODULUS_SCALE)): the smooth part of a distance modulus."""
 
     z: Array
 
@@ -73,7 +112,7 @@ class Moduli(Observable):
 
     def __call__(self, prediction: Prediction) -> Array:
         distance = prediction.at(Product.DISTANCE, self.z)
-        scale = (4000 * self.z[:, None]).astype(distance.dtype)
+        scale = (MODULUS_SCALE * self.z[:, None]).astype(distance.dtype)
         return float(MAGNITUDES_PER_E_FOLD) * np.log(distance / scale)
 
 
@@ -87,3 +126,21 @@ class ParameterValue(Observable):
 
     def __call__(self, prediction: Prediction) -> Array:
         return prediction.parameters[self.name][None]
+
+
+@dataclass(frozen=True)
+class ParameterValues(Observable):
+    """Several parameters that were measured together."""
+
+    names: list[str]
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(parameters=frozenset(self.names))
+
+    def __call__(self, prediction: Prediction) -> Array:
+        return np.array([prediction.parameters[name] for name in self.names])
+
+
+def products_of(quantities: Iterable[str]) -> frozenset[Product]:
+    return frozenset(product for name in quantities for product in QUANTITIES[name].products)

@@ -17,7 +17,7 @@ from wzgrid.data.dataset import DataSet
 from wzgrid.data.download import Store
 from wzgrid.data.likelihood import Likelihood, Origin
 from wzgrid.data.observables import Expansion, Moduli, Observable, ParameterValue
-from wzgrid.data.sets.planck import CALIBRATION
+from wzgrid.data.sets.formats.plik import CALIBRATION
 from wzgrid.data.terms import Gaussian, Term
 from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.fast import FastTheory

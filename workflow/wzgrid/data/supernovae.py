@@ -12,7 +12,7 @@ from wzgrid.data.dataset import EXACT_KNOTS, DataSet, smooth_basis
 from wzgrid.data.download import Store
 from wzgrid.data.likelihood import Family, Likelihood, Overlap
 from wzgrid.data.observables import Moduli
-from wzgrid.data.terms import Gaussian, Term
+from wzgrid.data.terms import Gaussian
 from wzgrid.theory.products import Product
 
 LOWEST_HUBBLE_FLOW = 0.01
@@ -49,10 +49,7 @@ def supernova_term(z: Array, z_helio: Array, magnitude: Array, whiten: Whitener)
     """For d_L = (1 + z_helio) D_M(z), and ln L = -chi^2 / 2 at the best offset."""
     knots, basis = smooth_basis(z, EXACT_KNOTS)
     smooth = magnitude - 5 * np.log10((1 + z_helio) * z)
-    columns = whiten(np.column_stack([np.ones(len(z)), smooth - smooth.mean(), basis]))
-    offset = columns[:, 0] / np.linalg.norm(columns[:, 0])
-    columns -= np.outer(offset, offset @ columns)
-    return Gaussian(Moduli(knots), columns[:, 2:], columns[:, 1]).restricted(Moduli(knots))
+    return Gaussian.with_free_offset(Moduli(knots), basis, smooth, whiten)
 
 
 @dataclass(frozen=True)
@@ -95,13 +92,3 @@ class Supernovae(Likelihood):
 
     def build(self, store: Store, parent: DataSet | None) -> DataSet:
         return self.within(store, Cut())
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReleasedSupernovae(Supernovae):
-    """A built-in sample."""
-
-    read: Callable[[Store, Cut], list[Term]] = field(compare=False)
-
-    def within(self, store: Store, cut: Cut) -> DataSet:
-        return DataSet(self.name, self.read(store, cut), dict(store.checksums))

@@ -1,5 +1,6 @@
 """The two shapes that a likelihood term takes. Each can also simulate its own data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -27,6 +28,19 @@ class Gaussian:
     @classmethod
     def from_errors(cls, observable: Observable, mean: Array, errors: Array) -> Self:
         return cls(observable, np.diag(1 / errors), mean / errors)
+
+    @classmethod
+    def with_free_offset(
+        cls, observable: Observable, basis: Array, values: Array, whiten: Callable[[Array], Array]
+    ) -> Self:
+        """For values = basis . observable + offset, with ln L = -chi^2 / 2 at the best offset.
+
+        `whiten` multiplies columns by a matrix W for which W^T W is the inverse covariance.
+        """
+        columns = whiten(np.column_stack([np.ones(len(values)), values - values.mean(), basis]))
+        offset = columns[:, 0] / np.linalg.norm(columns[:, 0])
+        columns -= np.outer(offset, offset @ columns)
+        return cls(observable, columns[:, 2:], columns[:, 1]).restricted(observable)
 
     def log_likelihood(self, values: Array) -> Array:
         residual = self.matrix @ values
@@ -65,10 +79,13 @@ class Tabulated:
     logarithmic: bool = False
 
     def log_likelihood(self, values: Array) -> Array:
-        position = (values - self.origin[:, None]) / self.step[:, None]
+        return self._at((values - self.origin[:, None]) / self.step[:, None])
+
+    def _at(self, position: Array) -> Array:
+        """ln L at fractional indices."""
         last = np.array(self.table.shape)[:, None] - 1
         inside = ((position >= 0) & (position <= last)).all(axis=0)
-        position *= inside
+        position = np.where(inside, position, 0)
         cell = np.minimum(position.astype(np.intp), last - 1)
         value = self._interpolate(cell, position - cell)
         if self.logarithmic:

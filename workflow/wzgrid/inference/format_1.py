@@ -7,7 +7,7 @@ from wzgrid.cosmology.basis import BASE, Basis
 from wzgrid.cosmology.dark_energy.catalogue import BUILT_IN
 from wzgrid.cosmology.dark_energy.model import Ranges
 from wzgrid.cosmology.prior import Prior
-from wzgrid.data.sets.planck import Y_CAL
+from wzgrid.data.sets.formats.plik import Y_CAL
 from wzgrid.study.combination import Combination
 
 

@@ -75,7 +75,7 @@ class Sources:
         """Each in the form that it takes beside the others, if they can be combined."""
         plain = [self[name] for name in names]
         for first, second in combinations(plain, 2):
-            if shared := first.all_overlaps & second.all_overlaps:
+            if shared := first.shared_with(second):
                 pair = f"{first.name}, {second.name}"
                 raise WzgridError(
                     f"{first.name} and {second.name} cannot be combined: they {min(shared)}, so "

@@ -1,6 +1,29 @@
-"""The built-in data sets, one to a file."""
+"""The built-in data sets. Each is the `LIKELIHOOD` of the module here that has its name."""
 
-from wzgrid.data.likelihood import Likelihood
-from wzgrid.data.sets import distances, planck
-
-RELEASED: list[Likelihood] = [planck.PLANCK_2015, planck.PLANCK_2018, *distances.SETS]
+NAMES = [
+    "planck2015",
+    "planck2018",
+    "act_dr6_lite",
+    "cmb_early",
+    "planck2018_lensing",
+    "planck_pr4_lensing",
+    "act_lensing",
+    "act_planck_lensing",
+    "act_planck_spt_lensing",
+    "lya_cross",
+    "lya_auto",
+    "bao_dr11",
+    "sdss_bao",
+    "sdss_baoplus",
+    "desi_dr1",
+    "desi_dr2",
+    "jla",
+    "union3",
+    "pantheon_plus",
+    "pantheon_plus_shoes",
+    "des_dovekie",
+    "chronometers",
+    "chronometers32",
+    "sh0es",
+    "bbn",
+]

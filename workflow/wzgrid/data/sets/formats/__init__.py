@@ -1,0 +1,1 @@
+"""File formats and recipes that several built-in data sets share."""

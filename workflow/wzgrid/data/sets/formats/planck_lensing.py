@@ -1,0 +1,71 @@
+"""Planck's lensing band powers, which the 2018 and PR4 releases give in one format.
+
+model_b = sum_L W_b PP + sum_l [(M_b^TT TT + M_b^EE EE + M_b^TE TE) / y_cal^2 + M_b^PP PP] - f_b,
+where M and f correct the estimator for the model's own spectra (arXiv:1807.06210).
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from wzgrid.core.arrays import Array
+from wzgrid.cosmology.parameters import Parameter
+from wzgrid.data.bandpowers import Bandpowers, Window
+from wzgrid.data.download import Store
+from wzgrid.data.likelihood import Family, Likelihood, Overlap, Released
+from wzgrid.data.sets import planck2018
+from wzgrid.data.sets.formats.plik import CALIBRATION, Y_CAL
+from wzgrid.data.terms import Gaussian, Term
+from wzgrid.theory.products import PRIMARY, SPECTRA, Accuracy, Product
+
+MARGINALISED = "marginalised"
+_BANDS, _LAST_MULTIPOLE = 9, 2500
+
+
+def _weights(store: Store, folder: str, columns: int) -> Array:
+    """With shape (columns, bands, multipoles from 0). One that a file skips weighs nothing."""
+    weights = np.zeros((columns, _BANDS, _LAST_MULTIPOLE + 1))
+    for band in range(_BANDS):
+        multipoles, *values = np.loadtxt(store(f"{folder}/window{band + 1}.dat")).T
+        weights[:, band, multipoles.astype(int)] = values
+    return weights
+
+
+def _terms(store: Store, stem: str, variant: str, primary: tuple[Product, ...]) -> list[Term]:
+    *corrections, own = _weights(store, f"{stem}{variant}_lens_delta_window", len(primary) + 1)
+    (binning,) = _weights(store, f"{stem}_window", 1)
+    windows = [Window.from_matrix(Product.PP, binning + own, {})]
+    for spectrum, correction in zip(primary, corrections, strict=True):
+        windows.append(Window.from_matrix(spectrum, correction, CALIBRATION))
+    measured = np.loadtxt(store(f"{stem}_bandpowers.dat"), usecols=4)
+    fiducial = np.loadtxt(store(f"{stem}{variant}_lensing_fiducial_correction.dat"), usecols=1)
+    covariance = np.loadtxt(store(f"{stem}{variant}_cov.dat"))
+    bands = Bandpowers(_BANDS, [*windows])
+    return [Gaussian.from_covariance(bands, measured + fiducial, covariance)]
+
+
+def with_spectra(store: Store, stem: str) -> list[Term]:
+    return _terms(store, stem, "", (Product.TT, Product.EE, Product.TE))
+
+
+def marginalised(store: Store, stem: str) -> list[Term]:
+    """With the CMB's spectra integrated out."""
+    return _terms(store, stem, "_CMBmarged", ())
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanckLensing(Released):
+    products: frozenset[Product] = frozenset(SPECTRA)
+    nuisance: tuple[Parameter, ...] = (Y_CAL,)
+    accuracy: Accuracy = Accuracy.STANDARD
+    family: Family = field(default=Family.LENSING, compare=False)
+    overlaps: frozenset[str] = field(default=frozenset({Overlap.CMB_LENSING}), compare=False)
+
+    def beside(self, others: list[Likelihood]) -> Likelihood:
+        if all(o.family == Family.LENSING or o.products.isdisjoint(PRIMARY) for o in others):
+            return replace(self, form=MARGINALISED, products=frozenset({Product.PP}), nuisance=())
+        for other in others:
+            if isinstance(other.experiment, planck2018.Planck2018):
+                spectra = other.beside(others)
+                return replace(self, nuisance=spectra.nuisance, ties=spectra.ties)
+        return self
