@@ -84,7 +84,7 @@ def _on_its_own(
         return Constraint()
     densities = edge_densities(values, weights, edges)
     if densities.min() > REACHED:
-        return Constraint(Kind.PRIOR, name)
+        return Constraint(Kind.PRIOR if densities.max() > PILED else Kind.LEANS, name)
     if densities.max() <= REACHED:
         return Constraint()
     end = int(densities.argmax())
@@ -108,27 +108,29 @@ def _explained(scores: Parameters, sources: list[str]) -> dict[str, float]:
 
 
 def _inherited(
-    found: dict[str, Constraint], scores: Parameters, sources: list[str]
+    found: dict[str, Constraint], scores: Parameters, sources: list[Parameter]
 ) -> dict[str, Constraint]:
     """BAO alone measure H0 r_d, so H0 is what the prior on r_d makes it, and the age follows."""
 
     def correlation(first: str, second: str) -> float:
         return float(scores[first] @ scores[second]) / _DRAWS
 
-    found = dict(found)
+    def inheriting(kind: Kind, share: float, among: list[str]) -> dict[str, Constraint]:
+        names = (name for name, x in _explained(scores, among).items() if x > share)
+        most = {name: max(among, key=lambda x: abs(correlation(name, x))) for name in names}
+        return {name: Constraint(kind, source) for name, source in most.items()}
+
+    found, base = dict(found), [p.name for p in sources if p.role == Role.BASE]
     # A degeneracy with each end cut by another parameter's prior gives no limit on either.
-    for pair in combinations([name for name in sources if found[name].side], 2):
+    for pair in combinations([name for name in base if found[name].side], 2):
         if found[pair[0]].side * found[pair[1]].side * correlation(*pair) < -_DEGENERATE:
             found |= {name: Constraint(Kind.PRIOR, name) for name in pair}
-    free = [name for name in sources if found[name].kind == Kind.PRIOR]
-    bounded = [name for name in sources if found[name].kind in (Kind.PRIOR, Kind.LIMIT)]
-    for kind, share, among in ((Kind.PRIOR, SETS, free), (Kind.LEANS, LEANS, bounded)):
-        for name, explained in _explained(scores, among).items():
-            open_to_it = name not in free if kind == Kind.PRIOR else found[name].kind == Kind.DATA
-            if explained > share and open_to_it:
-                most = max(among, key=lambda source: abs(correlation(name, source)))
-                found[name] = Constraint(kind, most)
-    return found
+    free = [name for name in base if found[name].kind == Kind.PRIOR]
+    own = {name: one for name, one in found.items() if one.kind != Kind.DATA}
+    # A tail that merely touches one edge changes little else.
+    cut = {name for name, one in own.items() if not (one.kind == Kind.LEANS and one.side)}
+    leaning = inheriting(Kind.LEANS, LEANS, [p.name for p in sources if p.name in cut])
+    return found | leaning | own | inheriting(Kind.PRIOR, SETS, free) | {n: own[n] for n in free}
 
 
 def constraints(prior: Prior, samples: Parameters, weights: Array) -> dict[str, Constraint]:
@@ -142,7 +144,7 @@ def constraints(prior: Prior, samples: Parameters, weights: Array) -> dict[str, 
     picked = select(varying, resampled(weights, _DRAWS, random_stream(0, "constraints")))
     scores = {name: (x - x.mean()) / x.std() for name, x in picked.items() if x.std() > 0}
     # A calibration's prior is a measurement, and a node's place is no assumption.
-    own = [p.name for p in prior.sampled if p.role != Role.NUISANCE]
-    own += [p.name for p in prior.derived if p.edges and p.role == Role.DERIVED]
-    found = _inherited(found, scores, [name for name in own if name in scores])
+    own = [p for p in prior.sampled if p.role != Role.NUISANCE]
+    own += [p for p in prior.derived if p.edges and p.role == Role.DERIVED]
+    found = _inherited(found, scores, [p for p in own if p.name in scores])
     return {name: found.get(name, Constraint()) for name in samples}
