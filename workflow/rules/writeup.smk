@@ -1,32 +1,50 @@
 import snakemake
 
+from wzgrid.core.paths import ROOT
+from wzgrid.writeup.advice import repeated_options
+
 
 report: "../report/workflow.rst"
 
 
 SUMMARY = f"{OUT}/summary.md"
 SUMMARY_PAGE = f"{OUT}/pages/summary.html"
-SUMMARISED = [table(name) for name in ("evidences", "bands", "kl", "crossing")] + COMPARISON
-TARGET_TABLES = {
-    kind.target: [f"{OUT}/tables/{name}" for name in kind.tables]
-    for kind in KINDS.values()
-    if kind.target != "figures"
-}
-SUMMARISE = (
-    "job writeup.summary:summarise"
-    " --log {log:q} --settings {params.settings:q}"
-    " --tables {input.summarised:q} --markdown {params.markdown:q} --page {params.page:q}"
-)
-TYPESET = (
-    "job writeup.pages:typeset_tables"
-    " --log {log:q} --tables {input.tables:q}"
-    " --pages {output.pages:q}"
-)
+SUMMARISED = [*TABLES, *datasets(STUDY.dataset_names)]
+# In no rule's params, so that another spelling of the same run redoes nothing.
+OPTIONS = repeated_options(sys.argv[1:])
+SNAKEMAKE_VERSION = snakemake.__version__
+SUMMARISE = "job writeup:summarise --log {log:q} --name={OPTIONS:q}"
+TYPESET = "job writeup:typeset_tables --log {log:q} --name={params.tables:q}"
+
+
+def stems(tables):
+    return [Path(path).stem for path in tables]
+
+
+def pages(tables):
+    return [f"{OUT}/pages/{name}.html" for name in stems(tables)]
+
+
+def reported_as(path, form):
+    name = Path(path).stem
+    return report(
+        path, f"../report/tables/{name}.rst", "6. Tables", labels=dict(table=name, form=form)
+    )
+
+
+def reported(paths, form):
+    """Tables or their pages, marked for the report."""
+    return [reported_as(path, form) for path in paths]
+
+
+def pages_fingerprint(tables):
+    captions = (ROOT / "workflow" / "report" / "tables" / f"{name}.rst" for name in stems(tables))
+    return stage("wzgrid.writeup.pages", [path.read_text("utf-8") for path in captions])
 
 
 rule summarise:
     input:
-        summarised=SUMMARISED,
+        SUMMARISED,
     output:
         SUMMARY,
         report(
@@ -41,18 +59,19 @@ rule summarise:
     conda:
         ENV
     params:
-        settings=summary_settings,
-        markdown=lambda w, output: output[0],
-        page=lambda w, output: output[1],
+        fingerprint=stage("wzgrid.writeup.summary", STUDY.picked("figures"), STUDY.model_prior),
     shell:
         SUMMARISE
 
 
 rule describe_study:
     input:
-        cells=cells(combinations={STUDY.base(c): c for c in STUDY.combinations}.values()),
+        table("evidences"),
+        cells(combinations=STUDY.combinations[:1]),
+        checks(),
+        datasets(STUDY.dataset_names),
     output:
-        page=report(
+        report(
             f"{OUT}/pages/study.html",
             caption="../report/study.rst",
             category="1. Overview",
@@ -64,66 +83,33 @@ rule describe_study:
     conda:
         ENV
     params:
-        settings=lambda w: settings(model_prior=STUDY.model_prior, snakemake=snakemake.__version__),
+        fingerprint=stage(
+            "wzgrid.writeup.pages",
+            STUDY.model_prior,
+            [STUDY.sources[name].credit for name in STUDY.dataset_names],
+        ),
     shell:
-        "job writeup.pages:describe_study"
-        " --log {log:q} --settings {params.settings:q}"
-        " --cells {input.cells:q} --page {output.page:q}"
+        "job writeup:describe_study --log {log:q} --name={SNAKEMAKE_VERSION:q}"
+
+
+SHOWN_TABLES = TABLES
 
 
 rule typeset_tables:
     input:
-        tables=downloads(TABLES + COMPARISON),
+        reported(SHOWN_TABLES, "CSV"),
     output:
-        pages=views(TABLES + COMPARISON),
+        reported(pages(SHOWN_TABLES), "Browse"),
     log:
         f"{OUT}/logs/typeset_tables.log",
     localrule: True
     conda:
         ENV
+    params:
+        tables=" ".join(stems(SHOWN_TABLES)),
+        fingerprint=pages_fingerprint(SHOWN_TABLES),
     shell:
         TYPESET
 
 
-for target_name, target_tables in TARGET_TABLES.items():
-
-    # Also rewrites the summary, which cannot list tables as inputs that may never be made.
-    # It takes every core, so that two targets never do so at once.
-    rule:
-        name:
-            f"write_up_{target_name}"
-        input:
-            tables=downloads(target_tables),
-            summarised=SUMMARISED,
-            summary=ancient(SUMMARY),
-            page=ancient(SUMMARY_PAGE),
-        output:
-            pages=views(target_tables),
-        log:
-            f"{OUT}/logs/write_up_{target_name}.log",
-        localrule: True
-        conda:
-            ENV
-        threads: 4096
-        params:
-            settings=summary_settings,
-            markdown=lambda w, input: input.summary,
-            page=lambda w, input: input.page,
-        shell:
-            f"{TYPESET} && {SUMMARISE}"
-
-    rule:
-        name:
-            target_name
-        input:
-            target_outputs(target_name),
-            SUMMARY,
-        localrule: True
-
-
-WRITEUP = [SUMMARY, *rules.describe_study.output, *pages(TABLES + COMPARISON)]
-
-
-onsuccess:
-    if Path(SUMMARY).exists():
-        print(f"The findings are in {SUMMARY}", file=sys.stderr)
+WRITEUP = [SUMMARY, *rules.describe_study.output, *pages(SHOWN_TABLES)]

@@ -1,23 +1,26 @@
-"""What the tables of the default target say."""
+"""What the evidences and parameters say, in sentences and a table for each combination."""
 
 from collections.abc import Iterator
-from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wzgrid.analysis.claims import STATEMENTS
+from wzgrid.analysis.constraints import Kind
 from wzgrid.analysis.evidence import model_probabilities
-from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
+from wzgrid.analysis.parameters import UPPER
 from wzgrid.analysis.tables import combination_label, model_label, with_error
+from wzgrid.cosmology.basis import BASE, DERIVED
 from wzgrid.cosmology.model import REFERENCE
-from wzgrid.writeup.document import Block, Grid, Heading
+from wzgrid.cosmology.parameters import Parameter
+from wzgrid.study.spec import TheoryKind
+from wzgrid.writeup.answers import Answer, Answers, shared_parameters
+from wzgrid.writeup.bayes_table import verdict
+from wzgrid.writeup.document import Grid
+from wzgrid.writeup.parameter_table import COMPARISON_HEADER, against_lcdm
+from wzgrid.writeup.printed import LEANS, RESTARTS_AGREE, SPIKE, bayes_factor, symbol
 
 Tables = dict[str, pd.DataFrame]
-_RESOLVED = 0.4999
-"""The samples resolve no tail thinner than this leaves."""
-_NO_FIT = 5
+_OFTEN_QUOTED = BASE["rdrag"], DERIVED["age"], DERIVED["sigma8"], DERIVED["S8"]
 
 
 def rows_of(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
@@ -29,142 +32,150 @@ def extreme(table: pd.DataFrame, column: str, sign: int = 1) -> pd.Series:
     return table.iloc[(sign * table[column]).argmax()]
 
 
-def _factor(row: Any) -> str:
-    return f"{row.ln_bayes:+z.2f} ± {max(row.ln_bayes_err, 0.01):.2f}"
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def _chance(probability: float) -> str:
-    return "over 0.99" if probability > 0.995 else f"{probability:.2f}"
-
-
-def _verdict(evidences: pd.DataFrame) -> str:
-    best = extreme(evidences[evidences["model"] != REFERENCE], "ln_bayes")
-    factor = f"ln B = {_factor(best)}"
-    if best.jeffreys == "none":
-        return f"The data do not choose between ΛCDM and its best rival, {best.model} ({factor})."
-    grade = f"{factor}, {best.jeffreys.split()[0]} on the Jeffreys scale"
-    if best.ln_bayes > 0:
-        return f"{best.model} is favoured over ΛCDM ({grade})."
-    return f"ΛCDM is favoured over every other model. The closest is {best.model} ({grade})."
-
-
-def _shape(tables: Tables, combination: str) -> list[str]:
-    bands = rows_of(tables["bands"], combination=combination)
-    single = bands[bands["model"].isin(tables["kl"]["model"])]
-    # Where the config holds w fixed, the data have no say.
-    single = single[single["sd"] > 1e-6]
-    if single.empty:
-        return []
-    # By tail probability: the level of equal density is mere noise where a posterior is flat.
-    far = extreme(single.assign(tail=(single["p_phantom"] - 0.5).abs()), "tail")
-    sigma = NormalDist().inv_cdf(0.5 + min(far["tail"], _RESOLVED))
-    distance = f"{sigma:.1f}σ" + (" or more" if far["tail"] >= _RESOLVED else "")
-    lines = [
-        f"The clearest departure from w = −1 is in {far.model} at z = {far.z:g}, where w is "
-        f"{'below' if far.p_phantom > 0.5 else 'above'} it at {distance}, with no allowance "
-        "for the search."
+def misfits(answers: Answers) -> list[str]:
+    return [
+        f"No model fits {combination_label(answers.study, combination)}: the best misses these "
+        f"data by {sigma:.0f}σ, so their numbers mean little."
+        for combination, sigma in answers.unfitted.items()
     ]
-    average = rows_of(bands, model=AVERAGE_WITHOUT_LCDM)
-    if (average["sd"] > 1e-6).any():
-        tight = extreme(average[average["sd"] > 1e-6], "sd", -1)
-        phantom = extreme(average, "p_phantom")
-        cross = rows_of(tables["crossing"], model=AVERAGE_WITHOUT_LCDM, combination=combination)
-        cross = cross.iloc[0]
-        where = f", first at z = {cross.z_q50:.2f} (68%: {cross.z_q16:.2f} to {cross.z_q84:.2f})"
-        lines += [
-            f"In the average without ΛCDM, w is best known at z = {tight.z:g}: "
-            f"{tight['mean']:.2f} ± {tight.sd:.2f}. The probability that w is below −1 "
-            f"peaks at {_chance(phantom.p_phantom)}, at z = {phantom.z:g}.",
-            f"In that average w crosses −1 with probability {_chance(cross.p_cross)}"
-            f"{where if cross.p_cross else ''}.",
-        ]
+
+
+def failed_cells(answers: Answers) -> list[str]:
+    lines = []
+    for row in (answer.evidence for answer in answers.every if answer.failed):
+        cell = f"{row.model} on {row.combination}"
+        lines.append(f"{cell} failed: {' '.join(row.failure.removeprefix(f'{cell}:').split())}")
     return lines
 
 
-def combination_findings(
-    tables: Tables, settings: dict[str, Any], combination: str
-) -> Iterator[Block]:
-    yield Heading(combination_label(settings["outline"], combination))
-    rows = rows_of(tables["evidences"], combination=combination)
-    if (misfit := rows.get("misfit_sigma", pd.Series()).min()) > _NO_FIT:
-        yield (
-            f"No model fits these data: the best misses them by {misfit:.0f}σ. Check their units, "
-            "and run snakemake tension, before you read anything into the numbers below."
-        )
-    if len(rows) == 1:
-        only = rows.iloc[0]
-        yield f"ΛCDM, the only model, has ln Z = {with_error(only.ln_z, only.ln_z_err)}."
-        return
-    prior = rows["model"].map(settings["model_prior"]).to_numpy()
-    shares = model_probabilities(rows["ln_bayes"].to_numpy(), prior)
-    yield _verdict(rows)
-    yield Grid(
-        ["Model", "ln B", "Jeffreys scale", "Best-fit Δχ²", "Probability"],
-        [
-            [
-                model_label(row.model),
-                _factor(row) if row.model != REFERENCE else "0",
-                row.jeffreys if row.model != REFERENCE else "",
-                f"{row.delta_chi2:z.1f}",
-                f"{share:.3f}",
-            ]
-            for row, share in zip(rows.itertuples(), shares, strict=True)
-        ],
-    )
-    yield _shape(tables, combination)
+def conclusion(answers: Answers, combination: str) -> str:
+    """Which model the evidence favours."""
+    found = answers.by_combination[combination]
+    if combination in answers.unfitted:
+        return "No model fits these data, so there is no verdict."
+    if (lcdm := next(one for one in found if not one.is_rival)).failed:
+        return "ΛCDM failed on these data, so there are no Bayes factors."
+    if not (rivals := [one for one in found if one.is_rival and not one.failed]):
+        only = "the only model" + " that did not fail" * (len(found) > 1)
+        return f"ΛCDM, {only}, has ln Z = {with_error(lcdm.evidence.ln_z, lcdm.evidence.ln_z_err)}."
+    best = max(rivals, key=lambda one: one.evidence.ln_bayes)
+    name, factor = model_label(best.model), f"ln B = {bayes_factor(best.evidence).text}"
+    if verdict(best) == "none":
+        return f"The data do not choose between ΛCDM and its best rival, {name} ({factor})."
+    grade = f"{factor}, {verdict(best).split()[0]} on the Jeffreys scale"
+    if best.evidence.ln_bayes > 0:
+        return f"{name} is favoured over ΛCDM ({grade})."
+    others = "every other model" + " that did not fail" * (len(rivals) < len(found) - 1)
+    return f"ΛCDM is favoured over {others}. The closest is {name} ({grade})."
 
 
-def grid_findings(tables: Tables, settings: dict[str, Any]) -> Iterator[Block]:
-    outline, evidences = settings["outline"], tables["evidences"]
-    rivals = evidences[evidences["model"] != REFERENCE]
-    lines = []
-    if len(rivals) and len(outline["combinations"]) > 1:
+def _probabilities(answers: Answers, combination: str) -> list[str]:
+    """Left out unless every model has a Bayes factor that means something."""
+    found = answers.by_combination[combination]
+    ln_bayes = np.array([one.evidence.ln_bayes for one in found])
+    if combination in answers.unfitted or np.isnan(ln_bayes).any():
+        return [""] * len(found)
+    prior = np.array([answers.study.model_prior[one.model] for one in found])
+    return [f"{share:.3f}" for share in model_probabilities(ln_bayes, prior)]
+
+
+def answer_grid(answers: Answers, combination: str) -> Grid:
+    found = answers.by_combination[combination]
+    shared = shared_parameters(found)
+    header = ["Model", "Its parameters", *(symbol(p).text for p in shared)]
+    header += [*(entry.text for entry in COMPARISON_HEADER), "Jeffreys scale", "Probability"]
+    rows = [
+        [model_label(one.model), one.equations(one.own).text]
+        + [entry.text for entry in (*map(one.estimate, shared), *against_lcdm(one))]
+        + [verdict(one), share]
+        for one, share in zip(found, _probabilities(answers, combination), strict=True)
+    ]
+    return Grid(header, rows)
+
+
+def _prior_remarks(answers: Answers, one: Answer, shown: list[Parameter]) -> Iterator[str]:
+    prior = answers.study.prior(one.model, one.evidence.combination)
+    unmeasured = []
+    leaning: dict[str, list[str]] = {}
+    for parameter in (p for p in shown if p.name in one.values):
+        row, name = one.values[parameter.name], symbol(parameter).text
+        if row.constraint == Kind.PRIOR:
+            unmeasured.append(name)
+        elif not np.isnan(row.prior_edge):
+            verb = "lies against" if row.constraint == Kind.LIMIT else "reaches"
+            end = "lower" if row.limit == UPPER else "upper"
+            yield f"{name} {verb} its prior's {end} bound, {row.prior_edge:.3g}."
+        elif row.constraint == Kind.LEANS:
+            leaning.setdefault(symbol(prior.parameter(row.prior_on)).text, []).append(name)
+    if unmeasured:
+        yield f"the prior, not the data, sets {_listed(unmeasured)}."
+    for source, names in leaning.items():
+        yield f"the prior on {source} partly sets {_listed(names)} ({LEANS})."
+
+
+def _set_by_prior(one: Answer, shown: list[Parameter]) -> list[Parameter]:
+    """Numbers that the table leaves out, but which a reader may look up and take as measured."""
+    return [p for p in _OFTEN_QUOTED if p not in shown and not one.measures(p)]
+
+
+def _fit_remarks(one: Answer) -> Iterator[str]:
+    if not np.isnan(width := one.evidence.spike_width):
+        yield f"the best fit is a spike between two nodes {width:.3f} apart in z ({SPIKE})."
+    if one.evidence.chi2_spread > RESTARTS_AGREE:
+        yield "searches for the best fit disagree, so Δχ² is a bound."
+
+
+def caveats(answers: Answers, combination: str) -> list[str]:
+    """What the prior sets, and what is odd about a best fit, with the models it is true of."""
+    found = [one for one in answers.by_combination[combination] if not one.failed]
+    shared = shared_parameters(found)
+    models: dict[str, list[str]] = {}
+    for one in found:
+        for remark in (
+            *_prior_remarks(answers, one, shared + _set_by_prior(one, shared)),
+            *_prior_remarks(answers, one, one.own),
+            *_fit_remarks(one),
+        ):
+            models.setdefault(remark, []).append(model_label(one.model))
+    return [
+        f"In {'every model' if len(names) == len(found) > 1 else _listed(names)}, {remark}"
+        for remark, names in models.items()
+    ]
+
+
+def grid_findings(answers: Answers, kl: pd.DataFrame) -> list[str]:
+    """`kl` holds one model's rows. Data that no model fits take no part."""
+    evidences, lines = answers.evidences, []
+    sound = evidences[~evidences["combination"].isin(answers.unfitted)]
+    rivals = sound[sound["model"] != REFERENCE].dropna(subset="ln_bayes")
+    if len(rivals) and len(answers.by_combination) > 1:
         sides = [rivals["jeffreys"].str.endswith(side).sum() for side in ("for", "against")]
         best = extreme(rivals, "ln_bayes")
-        gain = extreme(rows_of(tables["kl"], model=settings["model"]), "kl_prior")
-        lines += [
-            f"Of {len(rivals)} Bayes factors, {sides[0]} favour the model, {sides[1]} favour ΛCDM "
-            f"and {len(rivals) - sum(sides)} favour neither. The highest is "
-            f"{best.ln_bayes:+.2f}, for {best.model} on "
-            f"{combination_label(outline, best.combination)}.",
-            f"{gain.model} learns most about w(z), {gain.kl_prior:.2f} nats, from "
-            f"{combination_label(outline, gain.combination)}.",
-        ]
+        lines.append(
+            f"Of {len(rivals)} Bayes factors{' on data that a model fits' * bool(answers.unfitted)}"
+            f", {sides[0]} favour the model, {sides[1]} favour ΛCDM and "
+            f"{len(rivals) - sum(sides)} favour neither. The highest is {best.ln_bayes:+.2f}, for "
+            f"{model_label(best.model)} on {answers.label(best.combination)}."
+        )
+        if len(gains := kl[kl["combination"].isin(sound["combination"]) & (kl["kl_prior"] > 0)]):
+            gain = extreme(gains, "kl_prior")
+            lines.append(
+                f"{model_label(gain.model)} learns most about w(z), {gain.kl_prior:.2f} nats, from "
+                f"{answers.label(gain.combination)}."
+            )
+    if evidences["ln_z"].isna().all():
+        return lines
     quality = (
         f"Errors on ln Z are at most {evidences['ln_z_err'].max():.3f}, and the smallest effective "
         f"sample size is {evidences['ess'].min():,.0f}."
     )
-    if (evidences["theory"] == "emulator").any():
+    if answers.study.theory == TheoryKind.EMULATOR:
         quality += (
             f" Against CAMB, ln L scatters by at most {evidences['camb_scatter'].max():.2g}, and "
             f"ln Z was corrected by at most {evidences['camb_shift'].abs().max():.2g}."
         )
-    yield Heading("The whole grid")
-    yield [*lines, quality]
-
-
-def paper_findings(table: pd.DataFrame) -> Iterator[Block]:
-    def worst(quantity: str, column: str = "difference") -> str:
-        return f"{rows_of(table, quantity=quantity)[column].abs().max():.2f}"
-
-    yield Heading("Beside Hee et al.")
-    error = rows_of(table, quantity="ln_bayes")["paper_err"].max()
-    text = (
-        f"Our Bayes factors differ from the paper's (± {error}) by at most {worst('ln_bayes')}, "
-        f"our KL divergences from the prior by {worst('kl_prior')} nats, and those from a flat "
-        f"plane by {worst('kl_flat')} nats."
-    )
-    if table["truncated"].notna().any():
-        text += (
-            " Under the BAO-truncated prior, which the paper appears to have used, the first two "
-            f"become {worst('ln_bayes', 'truncated_difference')} and "
-            f"{worst('kl_prior', 'truncated_difference')}."
-        )
-    yield text
-    claims = []
-    for row in table[table["quantity"].isin(STATEMENTS)].itertuples():
-        verdict = "reproduced" if row.reproduced == "yes" else "not reproduced"
-        if isinstance(row.truncated_reproduced, str) and row.truncated_reproduced != row.reproduced:
-            verdict += " (the reverse under the BAO-truncated prior)"
-        claims.append(f"{STATEMENTS[row.quantity]}: {verdict}.")
-    yield claims
+    return [*lines, quality]

@@ -6,18 +6,20 @@ import re
 from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from wzgrid.analysis.tables import origin_note
-from wzgrid.core.files import write_text
 from wzgrid.core.paths import ROOT
-from wzgrid.inference.cell import Cell
-from wzgrid.models import BASE_PARAMETERS, CALIBRATION_SD
-from wzgrid.writeup.document import Block, Grid, Heading, as_html
+from wzgrid.cosmology.model import REFERENCE
+from wzgrid.cosmology.parameters import Role
+from wzgrid.cosmology.prior import Prior
+from wzgrid.inference.results import Checked, Results
+from wzgrid.study.grid import Study
+from wzgrid.writeup.data_notes import cmb_meaning, reading_notes
+from wzgrid.writeup.document import Block, Grid, Heading
 
 MAX_ROWS = 500
 CAPTIONS = ROOT / "workflow" / "report" / "tables"
-_LIBRARIES = ("numpy", "scipy", "matplotlib", "getdist")
+_LIBRARIES = ("numpy", "scipy", "pandas", "matplotlib", "getdist", "camb")
 
 
 def _rounded(field: str) -> str:
@@ -38,58 +40,64 @@ def table_page(path: str) -> list[Block]:
     return [Heading(Path(path).name, 1), *paragraphs, cut if more else "", Grid(header, rows)]
 
 
-def typeset_tables(tables: list[str], pages: list[str]) -> None:
-    for table, page in zip(tables, pages, strict=True):
-        write_text(page, as_html(table_page(table)))
+def _model_priors(study: Study, prior: Prior) -> dict[str, str]:
+    """Of the parameters that a model adds to LCDM, and its restriction."""
+    own = (p for p in prior.parameters if p.role in (Role.DARK_ENERGY, Role.EXTENSION))
+    texts = {p.name: str(p.prior) for p in own if p.shown or not p.sampled}
+    for moving in prior.dark_energy.derived:
+        span = "[{:g}, {:g}]".format(*moving.bounds)
+        texts[moving.name] = f"sorted, uniform in {study.config['nodes']}, with z in {span}"
+    if restriction := prior.dark_energy.restriction:
+        texts["restriction"] = restriction
+    return texts
 
 
-def _priors(cells: list[Cell]) -> list[list[str]]:
-    """A row for each prior, with the models that have it."""
+def _priors(study: Study) -> list[list[str]]:
+    """A row for each prior, with the models or the data that it goes with."""
     users: dict[tuple[str, str], list[str]] = {}
-    for prior in (cell.prior for cell in cells):
-        texts = {name: "uniform in [{:g}, {:g}]".format(*r) for name, r in prior.ranges.items()}
-        texts |= {name: f"fixed at {value:g}" for name, value in prior.fixed.items()}
-        if "y_cal" in prior.ranges:
-            texts["y_cal"] = f"Gaussian, 1 ± {CALIBRATION_SD}"
-        for name, text in texts.items():
-            if name.startswith("u") and name in prior.ranges:
-                span = "[{:g}, {:g}]".format(*prior.z_range)
-                name, text = "node redshifts", f"sorted, uniform in {prior.placement}, z in {span}"
-            elif name.startswith("w") and name in prior.ranges and prior.nodes is not None:
-                name = "w at each node"
-            data = "without" if prior.base == "late" else "with"
-            user = f"all, {data} CMB data" if name in BASE_PARAMETERS[prior.base] else prior.model
-            users.setdefault((name, text), []).append(user)
-    return [[*key, ", ".join(dict.fromkeys(models))] for key, models in users.items()]
+    for combination in study.combinations:
+        for parameter in study.prior(REFERENCE, combination).others:
+            users.setdefault((parameter.name, str(parameter.prior)), []).append(combination)
+    rows = [
+        [*key, "every cell" if len(found) == len(study.combinations) else ", ".join(found)]
+        for key, found in users.items()
+    ]
+    users = {}
+    for model in study.models:
+        for key in _model_priors(study, study.prior(model, study.combinations[0])).items():
+            users.setdefault(key, []).append(model)
+    return rows + [[*key, ", ".join(models)] for key, models in users.items()]
 
 
-def describe_study(settings: dict[str, Any], cells: list[str], page: str) -> None:
-    """`cells` hold each model on each set of base parameters."""
-    outline, read = settings["outline"], [Cell.read(path, samples=False) for path in cells]
-    low, high = read[0].prior.hubble_range
-    versions = {name: number for cell in read for name, number in cell.versions.items()}
-    versions = {name: version(name) for name in _LIBRARIES} | versions
-    versions |= {"python": platform.python_version(), "snakemake": settings["snakemake"]}
-    weights = ", ".join(f"{model} {p:.3g}" for model, p in settings["model_prior"].items())
-    how = read[0].settings
-    blocks: list[Block] = [
-        Heading(f"Priors, data and versions of the study {outline['study']}", 1),
-        "The method is that of Hee et al., arXiv:1607.00270. The universe is flat, with one "
-        f"neutrino of 0.06 eV. Theory: {how['theory']}. Sampler: {how['sampler']}. "
-        f"Seed: {how['seed']}.",
+def _versions(study: Study, snakemake: str) -> dict[str, str]:
+    """Those that a cell records count above those that are installed now."""
+    outcomes = (Results(study).outcome(model, study.combinations[0]) for model in study.models)
+    recorded = (found.header.versions for found in outcomes if isinstance(found, Checked))
+    installed = {name: version(name) for name in _LIBRARIES}
+    installed |= {"python": platform.python_version(), "snakemake": snakemake}
+    return installed | next(recorded, {})
+
+
+def study_page(study: Study, snakemake: str) -> list[Block]:
+    low, high = study.definitions.range("H0")
+    weights = ", ".join(f"{model} {p:.3g}" for model, p in study.model_prior.items())
+    sources = (study.sources[name] for name in study.dataset_names)
+    return [
+        Heading(f"Priors, data and versions of the study {study.name}", 1),
+        "Nodal models are those of Hee et al., arXiv:1607.00270. The universe is flat unless a "
+        "model has +omk, and has one neutrino of 0.06 eV unless it has +mnu. "
+        f"Theory: {study.theory}. Sampler: {study.sampler.name}. Seed: {study.seed}.",
         Heading("Priors"),
-        Grid(["Parameter", "Prior", "Models"], _priors(read)),
-        f"Each prior is cut to {low:g} < H0 < {high:g}, and CPL's to w0 + wa < 0, and then "
+        Grid(["Parameter", "Prior", "Used for"], _priors(study)),
+        f"Each prior is cut to {low:g} < H0 < {high:g} and to its restriction, and then "
         f"renormalised. The prior over models is: {weights}.",
         Heading("Data"),
         Grid(
             ["Name", "Data set", "Credit", "Note"],
-            [
-                [name, entry["label"], entry["credit"], origin_note(outline, [name])]
-                for name, entry in outline["datasets"].items()
-            ],
+            [[one.name, one.label, one.credit, origin_note(study, [one.name])] for one in sources],
         ),
+        cmb_meaning(study),
+        reading_notes(study),
         Heading("Versions"),
-        Grid(["Software", "Version"], [list(item) for item in sorted(versions.items())]),
+        Grid(["Software", "Version"], list(map(list, sorted(_versions(study, snakemake).items())))),
     ]
-    write_text(page, as_html(blocks))

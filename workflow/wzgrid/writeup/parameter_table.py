@@ -19,9 +19,10 @@ MOST_COLUMNS = 6
 LEGEND = (
     "Values are posterior means with their standard deviations, or 95% limits where a posterior "
     "peaks at an edge of its prior. “prior” stands for a number that the prior sets, and not the "
-    "data. H0 is in km/s/Mpc, h rd in Mpc and a neutrino mass in eV. Δχ² compares the best fit "
-    "with ΛCDM's, and σ is its two-sided significance by Wilks's theorem, where that holds. ln B "
-    "is against ΛCDM, and positive when a model is favoured."
+    "data. H0 is in km/s/Mpc and a neutrino mass in eV. BAO measure h rd, which is H0 rd over "
+    "100 km/s/Mpc, in Mpc. Δχ² compares the best fit with ΛCDM's, and σ is its two-sided "
+    "significance by Wilks's theorem, where that holds. ln B is against ΛCDM, and positive when a "
+    "model is favoured."
 )
 COMPARISON_HEADER = [Printed("Δχ²", r"$\Delta\chi^2$"), words("σ"), Printed("ln B", r"$\ln B$")]
 

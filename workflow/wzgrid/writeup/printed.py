@@ -55,10 +55,10 @@ def joined(parts: Iterable[Printed]) -> Printed:
 
 
 def symbol(parameter: Parameter) -> Printed:
-    """In plain text, dark energy's parameters keep the names that the config gives them."""
+    """In plain text, dark energy's parameters and those with words in them go by their names."""
     spelt = re.sub(r"(\\[A-Za-z]+) ?", lambda found: _LETTERS.get(found[1], ""), parameter.latex)
-    own = parameter.role == Role.DARK_ENERGY
-    text = parameter.name if own else re.sub(r"[{}_]", "", spelt).replace("\\,", " ")
+    named = parameter.role == Role.DARK_ENERGY or "\\mathrm" in parameter.latex
+    text = parameter.name if named else re.sub(r"[{}_]", "", spelt)
     return Printed(text, latex_math(parameter.latex))
 
 

@@ -1,73 +1,46 @@
-"""The job that writes summary.md."""
+"""The findings of a study, with the answer first."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
-from wzgrid.analysis.tables import origin_note, read_csv
-from wzgrid.core.files import write_text
-from wzgrid.writeup.document import Block, Heading, as_html, as_markdown
-from wzgrid.writeup.findings import Tables, combination_findings, grid_findings, paper_findings
-from wzgrid.writeup.significance import SECTIONS
-
-MAX_COMBINATIONS = 4
+from wzgrid.analysis.tables import origin_note, read_table
+from wzgrid.study.grid import Study
+from wzgrid.writeup.answers import Answers
+from wzgrid.writeup.data_notes import cmb_meaning, reading_notes
+from wzgrid.writeup.document import Block, Heading
+from wzgrid.writeup.findings import answer_grid, caveats, conclusion, failed_cells, misfits
+from wzgrid.writeup.parameter_table import LEGEND
 
 
-def _read(paths: list[str]) -> Tables:
-    return {Path(path).stem: read_csv(path) for path in paths}
+def _count(size: int, noun: str) -> str:
+    return f"{size} {noun}{'s' * (size != 1)}"
 
 
-def _data_sets(tables: Tables) -> set[str]:
-    naming = (table.filter(["combination", "first", "second"]) for table in tables.values())
-    return {name for part in naming for cell in set(part.stack()) for name in cell.split("+")}
+def _combination(answers: Answers, combination: str, level: int) -> Iterator[Block]:
+    yield Heading(answers.label(combination), level)
+    yield conclusion(answers, combination)
+    yield answer_grid(answers, combination)
+    yield caveats(answers, combination)
 
 
-def _count(items: list[str], noun: str) -> str:
-    return f"{len(items)} {noun}{'s' * (len(items) != 1)}"
+def _blocks(study: Study, options: str) -> Iterator[Block]:
+    answers = Answers(study, read_table(study, "evidences"), read_table(study, "parameters"))
+    detailed = study.picked("figures")
+    yield Heading(f"Findings of the study {study.name}", 1)
+    yield origin_note(study, study.dataset_names)
+    yield [*misfits(answers), *failed_cells(answers)]
+    for combination in detailed:
+        yield from _combination(answers, combination, 2)
+    yield Heading("What was run")
+    size = _count(len(study.models), "model"), _count(len(study.combinations), "combination")
+    yield f"{size[0]} on {size[1]} of data. {cmb_meaning(study)}"
+    yield reading_notes(study)
+    yield LEGEND
+    if others := [combination for combination in study.combinations if combination not in detailed]:
+        yield Heading("The other combinations")
+        for combination in others:
+            yield from _combination(answers, combination, 3)
 
 
-def _named_targets(settings: dict[str, Any], study_changed: float) -> Iterator[Block]:
-    """Their files are no inputs of this job, or any run would bring them up to date."""
-    missing = []
-    for target, files in settings["targets"].items():
-        title, findings = SECTIONS[target]
-        if not all(Path(path).exists() for path in files["tables"]):
-            missing.append(f"snakemake {target}")
-            continue
-        yield Heading(title)
-        # A target writes its pages after the evidences, even if its tables needed no change.
-        written = (Path(path) for path in files["tables"] + files["pages"])
-        tables, outline = _read(files["tables"]), files["outline"]
-        old = max(path.stat().st_mtime for path in written if path.exists()) < study_changed
-        if old or not _data_sets(tables) <= set(outline["datasets"]):
-            yield f"The study has changed since this was found. To update it: snakemake {target}."
-        else:
-            yield findings(tables, outline)
-    if missing and len(settings["outline"]["models"]) > 1:
-        yield Heading("Not yet asked")
-        yield f"For how far these findings can be trusted, run: {'; '.join(missing)}."
-
-
-def _blocks(settings: dict[str, Any], paths: list[str]) -> Iterator[Block]:
-    outline, tables = settings["outline"], _read(paths)
-    yield Heading(f"Findings of the study {outline['study']}", 1)
-    yield origin_note(outline, outline["datasets"])
-    yield (
-        f"{_count(outline['models'], 'model')} on {_count(outline['combinations'], 'combination')} "
-        "of data. ln B is against ΛCDM and positive when a model is favoured. Every ± is 1σ."
-    )
-    for combination in settings["combinations"][:MAX_COMBINATIONS]:
-        yield from combination_findings(tables, settings, combination)
-    if rest := settings["combinations"][MAX_COMBINATIONS:]:
-        yield f"For {_count(rest, 'more combination')}, see tables/evidences.md and figures/."
-    yield from grid_findings(tables, settings)
-    if "paper_comparison" in tables:
-        yield from paper_findings(tables["paper_comparison"])
-    yield from _named_targets(settings, Path(paths[0]).stat().st_mtime)
-
-
-def summarise(settings: dict[str, Any], tables: list[str], markdown: str, page: str) -> None:
-    """The evidences come first in `tables`."""
-    blocks = list(_blocks(settings, tables))
-    write_text(markdown, as_markdown(blocks))
-    write_text(page, as_html(blocks))
+def summary(study: Study, options: str) -> list[Block]:
+    """`options` are those that a command must repeat to act on this study."""
+    return list(_blocks(study, options))
