@@ -43,6 +43,7 @@ def printed_parameters(answers: Answers) -> PrintedTable:
     study, shared = answers.study, shared_parameters(answers.every)
     own = {_key(p): p for answer in answers.every for p in answer.own}
     listed = len(own) > MOST_COLUMNS
+    order = {str(model): place for place, model in enumerate(study.models)}
 
     def own_entries(answer: Answer) -> list[Printed]:
         if listed:
@@ -53,7 +54,7 @@ def printed_parameters(answers: Answers) -> PrintedTable:
     rows = [
         [words(model_label(answer.model)), words(answers.label(answer.evidence.combination))]
         + [*map(answer.estimate, shared), *own_entries(answer), *against_lcdm(answer)]
-        for answer in sorted(answers.every, key=lambda answer: study.models.index(answer.model))
+        for answer in sorted(answers.every, key=lambda answer: order[answer.model])
     ]
     own_header = [words("Other parameters")] if listed else list(map(symbol, own.values()))
     header = [words("Model"), words("Data"), *map(symbol, shared), *own_header, *COMPARISON_HEADER]
