@@ -1,82 +1,165 @@
-"""Bands on w(z) and on the dark energy density, by quantile and by equal density."""
+"""Bands on w(z) and what follows from it, by quantile and by equal density."""
 
 import numpy as np
-from scipy.special import erfinv
+from scipy.special import erfinv, ndtri
 
-from wzgrid.analysis.evidence import QUANTILES
-from wzgrid.analysis.marginals import LOG_DENSITY_EDGES, Marginals, Plane
+from wzgrid.analysis.histogram import EXACT, Histogram, row_interp
+from wzgrid.analysis.marginals import Marginals
+from wzgrid.analysis.planes import Reconstruction
+from wzgrid.analysis.quantiles import QUANTILES
 from wzgrid.core.arrays import Array
 
 MAX_SIGMA = 5.0
-
-
-def quantiles(histogram: Array, edges: Array, point: float, point_mass: float) -> Array:
-    """`QUANTILES` of each row, with a further mass at `point`, which is one of the edges."""
-    at = int(np.abs(edges - point).argmin())
-    values = np.insert(edges, at, edges[at])
-    mass = np.insert(np.atleast_2d(histogram), at, point_mass, axis=1)
-    cumulative = np.pad(mass.cumsum(axis=1), ((0, 0), (1, 0)))
-    levels = np.array(list(QUANTILES.values()))
-    return np.array([np.interp(levels * row[-1], row, values) for row in cumulative]).T
+RESOLVED_SIGMA = 3.7
+"""A tail of 1e-4: the samples resolve none thinner."""
+SETTLED = 0.99
+"""A prior that gives an answer this probability leaves the data no say."""
+_LEVELS = list(QUANTILES.values())
+_PLANE_BINS = 300
+_SKEW_ALLOWANCE = 1.5
+_FAIR_DENSITY = 0.5
+"""The least that a prior's density at -1 may be of that at the posterior's median."""
 
 
 def _sigma(enclosed: Array) -> Array:
     return np.minimum(np.sqrt(2) * erfinv(np.clip(enclosed, 0, 1)), MAX_SIGMA)
 
 
-def iso_density_sigma(marginals: Marginals) -> Array:
-    """For each coarse bin, the mass of all denser ones as a Gaussian sigma.
+def _centres(edges: Array) -> Array:
+    return (edges[..., 1:].astype(float) + edges[..., :-1]) / 2
+
+
+def _density(smooth: Histogram) -> Array:
+    width = np.diff(smooth.edges.astype(float))
+    return np.diff(smooth.cumulative) / np.where(width > 0, width, np.inf)
+
+
+def _at(x: Array, smooth: Histogram, values: Array, beyond: float) -> Array:
+    """Values of the bins, interpolated."""
+    inside = (x >= smooth.edges[:, :1]) & (x <= smooth.edges[:, -1:])
+    return np.where(inside, row_interp(x, _centres(smooth.edges), values), beyond)
+
+
+def iso_density_sigma(smooth: Histogram) -> Array:
+    """For each bin, the mass of all denser ones as a Gaussian sigma.
 
     LCDM's point mass is infinitely dense, and so counts first.
     """
-    order = np.argsort(-marginals.smooth, axis=1)
-    ranked = np.take_along_axis(marginals.smooth, order, axis=1)
+    order = np.argsort(-_density(smooth), axis=1)
+    ranked = np.take_along_axis(np.diff(smooth.cumulative.astype(float)), order, axis=1)
     enclosed = np.empty_like(ranked)
     np.put_along_axis(enclosed, order, ranked.cumsum(axis=1) - ranked / 2, axis=1)
-    return _sigma(marginals.point_mass + enclosed)
+    # Where w is held at a value, all of the mass is at that point.
+    held = smooth.edges[:, :1] == smooth.edges[:, -1:]
+    return np.where(held, MAX_SIGMA, _sigma(smooth.atom[:, None] + enclosed))
 
 
-def central_sigma(marginals: Marginals) -> Array:
+def central_sigma(smooth: Histogram) -> Array:
     """Sigma from central intervals, for priors, whose flat tops have no densest point."""
-    mass = marginals.smooth / np.maximum(marginals.smooth.sum(axis=1, keepdims=True), 1e-300)
-    return _sigma(np.abs(2 * (mass.cumsum(axis=1) - mass / 2) - 1))
+    share = _centres(smooth.cumulative) / np.maximum(smooth.mass[:, None], 1e-30)
+    return _sigma(np.abs(2 * share - 1))
 
 
-def band_columns(plane: Plane, marginals: Marginals) -> dict[str, Array]:
-    centres = (plane.w_edges[1:] + plane.w_edges[:-1]) / 2
-    offset, held = marginals.moments[0], marginals.sd == 0
-    w = quantiles(marginals.w, plane.w_edges, -1, marginals.point_mass)
-    w[:, held] = offset[held] - 1
-    density = np.exp(quantiles(marginals.log_density, LOG_DENSITY_EDGES, 0, marginals.point_mass))
-    density[:, 0] = 1
-    at = int(np.abs(plane.coarse_edges + 1).argmin())
-    sigma = iso_density_sigma(marginals)[:, at - 1 : at + 1].mean(axis=1)
-    sigma[held] = np.where(np.abs(offset[held]) < 1e-9, 0, np.nan)
+def reconstruction(marginals: Marginals, sigma: Array) -> Reconstruction:
+    """On one even grid that holds every redshift's window."""
+    smooth = marginals.smooth
+    low, high = smooth.window()
+    low, high = min(low.min(), -EXACT), max(high.max(), EXACT)
+    edges = np.linspace(low, high, _PLANE_BINS + 1)
+    mass = smooth.within(edges)
+    return Reconstruction(
+        marginals.point_mass,
+        edges - 1,
+        (mass / np.diff(edges)).astype("f4"),
+        _at(_centres(edges), smooth, sigma, MAX_SIGMA).astype("f2"),
+        np.maximum(smooth.mass - mass.sum(axis=1), 0),
+    )
+
+
+def _named(prefix: str, quantiles: Array) -> dict[str, Array]:
+    return {prefix + name: values for name, values in zip(QUANTILES, quantiles, strict=True)}
+
+
+def _lcdm_sigma(marginals: Marginals) -> Array:
+    """The level of equal density that passes through w = -1.
+
+    On a flat top the order of the densities is noise, or a slight slope towards the prior's edge.
+    So it is held near sqrt(2 ln(peak / density)), which is the same for a Gaussian.
+    """
+    smooth, density = marginals.smooth, _density(marginals.smooth)
+    # A prior may end at -1, just beyond the last sample.
+    first, last = smooth.edges[:, [0, -1]].T[..., None]
+    nearest = np.clip(0, first, last)
+    zero = np.where(np.abs(nearest) < 0.01 * marginals.sd[:, None], nearest, 0)
+    sigma = _at(zero, smooth, iso_density_sigma(smooth), MAX_SIGMA)[:, 0]
+    there = np.maximum(_at(zero, smooth, density, 0)[:, 0], 1e-30)
+    drop = np.sqrt(2 * np.log(np.maximum(density.max(axis=1) / there, 1)))
+    sigma = np.where(marginals.sd > 0, np.minimum(sigma, _SKEW_ALLOWANCE * drop), np.nan)
+    return np.where(marginals.w.atom > 1e-3 * (marginals.point_mass == 0), 0.0, sigma)
+
+
+def w_columns(z: Array, marginals: Marginals) -> dict[str, Array]:
+    mean = marginals.moments[0] - 1
+    w = np.where(marginals.sd > 0, marginals.w.quantiles(_LEVELS) - 1, mean)
+    return {"z": z, "mean": mean, "sd": marginals.sd, **_named("", w)}
+
+
+def band_columns(z: Array, marginals: Marginals) -> dict[str, Array]:
+    om, deceleration = np.hsplit(marginals.expansion.quantiles(_LEVELS), 2)
+    return w_columns(z, marginals) | {
+        "p_phantom": marginals.sides[0],
+        "sigma_lcdm": _lcdm_sigma(marginals),
+        **_named("rho_", np.exp(marginals.log_density.quantiles(_LEVELS))),
+        **_named("om_", om),
+        **_named("q_", deceleration),
+        "p_lcdm": marginals.w.atom.round(12),
+    }
+
+
+def against_prior(posterior: Marginals, prior: Marginals) -> dict[str, Array]:
+    """The columns of a posterior's band that must allow for what the prior does.
+
+    `departure_sigma` is the one-sided Gaussian sigma of the odds that w lies on its likelier side
+    of -1, divided by the prior's odds on that side where they are better than even.
+    """
+    rows, side = np.arange(len(posterior.sd)), posterior.sides.argmax(axis=0)
+    both = prior.sides.sum(axis=0)
+    one_sided = (both > 0) & (prior.sides.max(axis=0) > SETTLED * both)
+    after, before = (x.sides[side, rows].clip(1e-5, 1 - 1e-5) for x in (posterior, prior))
+    odds = after / (1 - after) / np.maximum(before / (1 - before), 1)
+    departure = ndtri(odds / (1 + odds)).clip(0, RESOLVED_SIGMA)
+    points = np.column_stack([np.zeros(len(rows)), posterior.w.quantiles([0.5])[0]])
+    first, last = prior.smooth.edges[:, [0, -1]].T[..., None]
+    reached = np.abs(np.clip(0, first, last)[:, 0]) < 0.01 * prior.sd
+    at_lcdm, at_median = _at(points.clip(first, last), prior.smooth, _density(prior.smooth), 0).T
+    sigma, fair = _lcdm_sigma(posterior), reached & (at_lcdm >= _FAIR_DENSITY * at_median)
     return {
-        "z": plane.z,
-        "mean": offset - 1,
-        "sd": marginals.sd,
-        **dict(zip(QUANTILES, w, strict=True)),
-        "p_phantom": marginals.w @ (centres < -1),
-        "sigma_lcdm": sigma * (marginals.point_mass == 0),
-        **{f"rho_{name}": values for name, values in zip(QUANTILES, density, strict=True)},
+        "sigma_lcdm": np.where(fair | (sigma < 1), sigma, np.nan),
+        "prior_p_phantom": prior.sides[0],
+        "one_sided": one_sided.astype(int),
+        "departure_sigma": np.where(one_sided | (posterior.sd == 0), np.nan, departure),
     }
 
 
-def crossing_columns(plane: Plane, marginals: Marginals) -> dict[str, float]:
-    probability = float(marginals.crossing.sum())
-    z = quantiles(marginals.crossing, plane.crossing_edges, 0, 0)[:, 0]
-    redshifts = {
-        f"z_{name}": at if probability else np.nan for name, at in zip(QUANTILES, z, strict=True)
+def crossing_columns(posterior: Marginals, prior: Marginals) -> dict[str, float]:
+    crossing, before = posterior.crossing, min(prior.crossing.mass[0], 1)
+    after = min(crossing.mass[0], 1)
+    z = row_interp(after * np.array(_LEVELS), crossing.cumulative, crossing.edges)[0]
+    return {
+        "p_cross": after,
+        **{f"z_{name}": at if after else np.nan for name, at in zip(QUANTILES, z, strict=True)},
+        "prior_p_cross": before,
+        "set_by_prior": int(max(before, 1 - before) > SETTLED),
     }
-    return {"p_cross": probability, **redshifts}
 
 
-def contour_columns(plane: Plane, sigma: Array) -> dict[str, Array]:
+def contour_columns(z: Array, smooth: Histogram, sigma: Array) -> dict[str, Array]:
     """The intervals inside the 1 and 2 sigma lines: two at one z mean two modes."""
-    inside = np.pad(sigma < np.array([1, 2])[:, None, None], ((0, 0), (0, 0), (1, 1)))
-    steps = np.diff(inside.astype(np.int8), axis=2)
+    inside = sigma < np.array([1, 2])[:, None, None]
+    # A bin of no width splits no interval.
+    filled = np.maximum.accumulate(np.arange(sigma.shape[1]) * (np.diff(smooth.edges) > 0), axis=1)
+    inside = np.take_along_axis(inside, filled[None], axis=2)
+    steps = np.diff(np.pad(inside, ((0, 0), (0, 0), (1, 1))).astype(np.int8), axis=2)
     level, row, low = np.nonzero(steps > 0)
-    high = np.nonzero(steps < 0)[2]
-    edges = plane.coarse_edges
-    return {"sigma": level + 1, "z": plane.z[row], "w_low": edges[low], "w_high": edges[high]}
+    high, edges = np.nonzero(steps < 0)[2], smooth.edges.astype(float) - 1
+    return {"sigma": level + 1, "z": z[row], "w_low": edges[row, low], "w_high": edges[row, high]}

@@ -1,93 +1,95 @@
-"""Kullback-Leibler divergences of P(w|z), from histograms.
+"""Kullback-Leibler divergences of P(w|z): D_KL = int P ln(P / Q) dw, as a sum over P's bins.
 
-At each z the fine bins are merged to a width that suits the posterior there, which loses about
-0.001 nats. What noise adds, a half for each bin over its effective count, is subtracted.
+The bins lose about 0.001 nats. What noise adds, a half for each bin over its effective count, is
+subtracted.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from wzgrid.analysis.marginals import Marginals, Plane
-from wzgrid.core.arrays import Array, Parameters, blocks, select
+from wzgrid.analysis.histogram import EXACT, Histogram
+from wzgrid.analysis.marginals import Marginals
+from wzgrid.core.arrays import BLOCK, Array, Parameters, Range, select
+from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.prior import Prior
+from wzgrid.inference.weights import resampled
 
-_BINS_ACROSS = (30, 100)
-"""Merged bins over the posterior's width: more, the more effective samples it has."""
+_BINS = (32, 128)
+"""The least and the most: between them, the root of the effective sample size."""
+_TINY = 1e-30
 
 
 @dataclass(frozen=True)
 class Divergence:
     by_z: Array
     error_by_z: Array
+    edges: Array
     log_ratio: Array
-    """(z, fine bins): ln of the posterior over the reference."""
+    """(z, bins + 1): ln(P / Q), with the atom last."""
     reference_error: Array
 
     def integrated(
-        self, plane: Plane, prior: Prior, points: Parameters, weights: Array
+        self, z: Array, prior: Prior, points: Parameters, weights: Array
     ) -> tuple[float, float]:
         """The mean over z and its error, in which one sample counts at every z together."""
-        z_weights = plane.z_weights * np.isfinite(self.by_z)
-        z_weights /= z_weights.sum() or np.nan
-        each = np.concatenate(
-            [
-                z_weights @ self.log_ratio.take(plane.w_bins(dark_energy.w(plane.z)))
-                for block in blocks(len(weights))
-                for dark_energy in [prior.equation_of_state(select(points, block))]
-            ]
-        )
-        noise = np.linalg.norm(weights * (each - weights @ each))
-        error = np.hypot(noise, z_weights @ self.reference_error)
-        return float(z_weights @ np.nan_to_num(self.by_z)), float(error)
+        z_weights = np.isfinite(self.by_z) * np.r_[0.5, np.ones(len(z) - 2), 0.5]
+        if not z_weights.any():
+            return np.nan, np.nan
+        z_weights /= z_weights.sum()
+        # The variance of a weighted mean is a sum over squared weights.
+        rows = resampled(weights**2, BLOCK, random_stream(0, "divergence"))
+        offsets = prior.history(select(points, rows)).w(z) + 1
+        each = z_weights @ [
+            ratio[np.where(np.abs(offset) < EXACT, -1, edges[1:-1].searchsorted(offset))]
+            for offset, edges, ratio in zip(offsets, self.edges, self.log_ratio, strict=True)
+        ]
+        mean = float(z_weights @ np.nan_to_num(self.by_z))
+        noise = np.sqrt(weights @ weights * np.mean((each - mean) ** 2))
+        return mean, float(np.hypot(noise, z_weights @ self.reference_error))
 
 
-def divergence(posterior: Marginals, reference: Array, reference_variance: Array) -> Divergence:
-    """D_KL(z) of the continuous part of a posterior from a reference on the same bins."""
-    mass = posterior.w.sum(axis=1, keepdims=True)
-    p_fine, variance_fine = posterior.w / mass, posterior.w_variance / mass**2
-    total = reference.sum(axis=1, keepdims=True)
-    q_fine, q_variance_fine = reference / total, reference_variance / total**2
-    entropy = -(p_fine * np.log(np.maximum(p_fine, 1e-300))).sum(axis=1)
-    across = np.clip(variance_fine.sum(axis=1) ** -0.5 / 1.5, *_BINS_ACROSS)
-    widths = np.maximum(np.exp(entropy) / across, 1).round().astype(int)
-    # Merged bins start where the reference does, so that none straddles its lower edge.
-    start = (q_fine > 1e-12).argmax(axis=1)
-    rows, size = p_fine.shape
-    merged = np.maximum(np.arange(size) - start[:, None], 0) // widths[:, None]
-    merged += size * np.arange(rows)[:, None]
-    p, variance, q, q_variance = (
-        np.bincount(merged.ravel(), fine.ravel(), rows * size).reshape(rows, size)
-        for fine in (p_fine, variance_fine, q_fine, q_variance_fine)
-    )
-    # A bin that no draw from the reference reached gets half a draw.
-    q = np.maximum(q, np.maximum(q_variance.sum(axis=1, keepdims=True) / 2, 1e-12))
-    p_safe = np.maximum(p, 1e-300)
-    log_ratio = np.log(p_safe / q) * (p > 0)
+def _merged_edges(posterior: Marginals) -> Array:
+    size = 1 / (posterior.w_variance.mass + posterior.w_variance.atom).max()
+    bins = 2 ** round(np.log2(np.clip(np.sqrt(size), *_BINS)))
+    return posterior.w.edges[:, np.linspace(0, posterior.w.edges.shape[1] - 1, bins + 1, dtype=int)]
+
+
+def _masses(histogram: Histogram, edges: Array) -> Array:
+    """In each bin, and then in the atom."""
+    return np.column_stack([histogram.within(edges), histogram.atom])
+
+
+def _divergence(posterior: Marginals, edges: Array, q: Array, q_error: Array) -> Divergence:
+    p, variance = _masses(posterior.w, edges), _masses(posterior.w_variance, edges)
+    p_safe = np.maximum(p, _TINY)
+    log_ratio = np.log(p_safe / np.maximum(q, _TINY)) * (p > 0)
     raw = (p * log_ratio).sum(axis=1)
-    excess = (variance / p_safe).sum(axis=1) - variance.sum(axis=1)
-    bias = (excess + (p * q_variance / q**2).sum(axis=1)) / 2
-    reference_error = np.sqrt((q_variance * (p / q - 1) ** 2).sum(axis=1))
-    noise = np.sqrt((variance * (log_ratio - raw[:, None]) ** 2).sum(axis=1))
-    return Divergence(
-        raw - bias, np.hypot(noise, reference_error), log_ratio.take(merged), reference_error
-    )
+    bias = (np.minimum(variance / p_safe, p) - variance).sum(axis=1) / 2
+    # An atom that is a whole model's share has no sampling noise.
+    noise = np.sqrt((variance * (log_ratio - raw[:, None]) ** 2)[:, :-1].sum(axis=1))
+    return Divergence(raw - bias, np.hypot(noise, q_error), edges, log_ratio, q_error)
 
 
 def from_prior(posterior: Marginals, prior: Marginals) -> Divergence:
-    return divergence(posterior, prior.w, prior.w_variance)
+    # The prior's noise is independent from one of its own bins to the next.
+    own = prior.w.edges
+    p, q, variance = (h.within(own) for h in (posterior.w, prior.w, prior.w_variance))
+    half_draw = np.maximum(variance.sum(axis=1, keepdims=True) / 2, _TINY)
+    q_error = np.sqrt((variance * (p / np.maximum(q, half_draw) - 1) ** 2).sum(axis=1))
+    edges = _merged_edges(posterior)
+    # Where no draw from the prior came, half a draw is spread as the posterior is.
+    q = np.maximum(_masses(prior.w, edges), half_draw * _masses(posterior.w, edges))
+    return _divergence(posterior, edges, q, q_error)
 
 
-def from_flat(posterior: Marginals, plane: Plane, limits: tuple[float, float]) -> Divergence:
-    """NaN, and left out of the mean over z, where the config holds w fixed."""
-    flat = np.broadcast_to(plane.flat(limits), posterior.w.shape)
-    found = divergence(posterior, flat, np.zeros_like(flat))
-    held = posterior.sd == 0
-    found.by_z[held] = found.error_by_z[held] = np.nan
+def from_flat(posterior: Marginals, limits: Range) -> Divergence:
+    """From a uniform w within limits. NaN, and left out of the mean, where w has one value."""
+    edges = _merged_edges(posterior)
+    span = max(limits[1] + 1, edges.max()) - min(limits[0] + 1, edges.min())
+    q = np.pad(np.diff(edges.astype(float)) / max(span, _TINY), ((0, 0), (0, 1)))
+    found = _divergence(posterior, edges, q, np.zeros(len(q)))
+    singular = (posterior.sd == 0) | (posterior.w.atom > 1e-3)
+    found.by_z[singular] = found.error_by_z[singular] = np.nan
+    found.log_ratio[:, -1] = 0
     return found
-
-
-def with_point_mass(continuous: Array, posterior: float, prior: float) -> Array:
-    """D_KL when both distributions also have a mass at w = -1."""
-    shares = ((posterior, prior), (1 - posterior, 1 - prior))
-    return (1 - posterior) * continuous + sum(p * np.log(p / q) for p, q in shares if p > 0)

@@ -1,163 +1,119 @@
-"""P(w|z) and its companions as fine histograms, which add up linearly in a model average."""
+"""P(w|z) and its companions, which add up linearly in a model average."""
 
-from dataclasses import dataclass, fields
-from functools import cached_property
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
-from wzgrid.core.arrays import BLOCK, Array, Parameters, blocks, concatenate, select
+from wzgrid.analysis.expansion import om_and_deceleration
+from wzgrid.analysis.histogram import EXACT, Histogram, histograms
+from wzgrid.core.arrays import BLOCK, Array, Parameters, batch_size, blocks, concatenate, select
+from wzgrid.core.errors import WzgridError
 from wzgrid.core.streams import random_stream
-from wzgrid.cosmology.dark_energy.history import redshift_grid
-from wzgrid.cosmology.model import REFERENCE
+from wzgrid.cosmology.dark_energy.constant import CosmologicalConstant
+from wzgrid.cosmology.parameters import Role
 from wzgrid.cosmology.prior import Prior
-from wzgrid.theory.background import inside_prior
+from wzgrid.inference.weights import effective_size, resampled
+from wzgrid.theory.background import inside_prior, with_matter
 
-W_STEP = 0.002
-COARSENING = 5
-"""Fine bins in each bin of the smoothed density."""
-_CORE, _REACH = 0.3, 6.0
-LOG_DENSITY_EDGES = _CORE * np.sinh(_REACH * np.linspace(-1, 1, 1201))
+W_BINS, COMPANION_BINS = 256, 128
 PRIOR_DRAWS = 256 * BLOCK
-
-
-@dataclass(frozen=True)
-class Plane:
-    """The grid that a study shares. w = -1 is an edge of both the fine and the coarse bins."""
-
-    z: Array
-    w_edges: Array
-
-    @classmethod
-    def covering(cls, priors: list[Prior], z_max: float) -> Self:
-        limits = np.array([(-1.1, -0.9), *(prior.w_limits(z_max) for prior in priors)])
-        steps = (np.array([limits.min(), limits.max()]) + 1) / (W_STEP * COARSENING)
-        low, high = COARSENING * np.floor(steps[0] + 1e-6), COARSENING * np.ceil(steps[1] - 1e-6)
-        return cls(redshift_grid(z_max), -1 + W_STEP * np.arange(low, high + 1))
-
-    @property
-    def coarse_edges(self) -> Array:
-        return self.w_edges[::COARSENING]
-
-    @cached_property
-    def z_weights(self) -> Array:
-        """The trapezium rule for an average over z."""
-        weights = np.ones(len(self.z))
-        weights[[0, -1]] = 0.5
-        return weights / weights.sum()
-
-    @cached_property
-    def crossing_edges(self) -> Array:
-        return np.linspace(0, self.z[-1], 601)
-
-    def w_bins(self, w: Array) -> Array:
-        return _bins((w - self.w_edges[0]) / W_STEP + 1e-6, len(self.w_edges) - 1)
-
-    def flat(self, limits: tuple[float, float]) -> Array:
-        """The probability in each bin of a uniform w."""
-        low, high = limits[0], max(limits[1], limits[0] + W_STEP)
-        return np.diff(np.clip((self.w_edges - low) / (high - low), 0, 1))
-
-
-def _bins(position: Array, size: int) -> Array:
-    """Indices into a flattened (z, bin) table."""
-    index = np.clip(position, 0, size - 1, out=position).astype(np.intp)
-    index += size * np.arange(len(index))[:, None]
-    return index
+_MOST_PRIOR_DRAWS = 16 * PRIOR_DRAWS
+_EXPANSION_DRAWS = 4 * BLOCK
+"""They give the 95% bands of Om(z) and q(z) to 0.04 of a standard deviation."""
 
 
 @dataclass(frozen=True)
 class Marginals:
-    """Each histogram has the shape (z, bins), and with `point_mass` sums to one at every z."""
+    """Rows run over z. With its atom, which is LCDM's value, each histogram sums to one."""
 
-    point_mass: float
-    """LCDM's share, at exactly w = -1, which no histogram holds."""
-    w: Array
+    w: Histogram
+    """Of w + 1."""
+    w_variance: Histogram
+    """The same with squared weights."""
+    smooth: Histogram
     moments: Array
-    """(2, z): the means of w + 1 and of its square."""
-    w_variance: Array
-    """The sum of squared weights in each bin of `w`."""
-    smooth: Array
-    """`w` on the coarse bins, smoothed without leaking past the prior's edges."""
-    log_density: Array
-    """ln[rho_DE(z) / rho_DE(0)] on `LOG_DENSITY_EDGES`."""
-    crossing: Array
-    """The lowest redshift where w = -1; it sums to the probability that there is one."""
+    """(3, z): the means of w + 1 and of its square, and P(w < -1)."""
+    log_density: Histogram
+    """ln[rho_DE(z) / rho_DE(0)]."""
+    expansion: Histogram
+    """The rows of Om(z), then those of q(z)."""
+    crossing: Histogram
+    """One row: the lowest redshift where w = -1. Its atom is the chance that there is none."""
 
     @classmethod
-    def of(cls, plane: Plane, prior: Prior, points: Parameters, weights: Array) -> Self:
-        rows, size = len(plane.z), len(plane.w_edges) - 1
-        w, variance = np.zeros((2, rows * size))
-        density = np.zeros(rows * (len(LOG_DENSITY_EDGES) - 1))
-        moments = np.zeros((2, rows))
-        crossing = np.zeros(len(plane.crossing_edges) - 1)
-        for block in [] if prior.model == REFERENCE else blocks(len(weights), 4 * BLOCK):
-            dark_energy = prior.equation_of_state(select(points, block))
-            tiled = np.tile(weights[block], rows)
-            values = dark_energy.w(plane.z)
-            moments += [(values + 1) @ weights[block], (values + 1) ** 2 @ weights[block]]
-            bins = plane.w_bins(values).ravel()
-            w += np.bincount(bins, tiled, len(w))
-            variance += np.bincount(bins, tiled * tiled, len(w))
-            density += np.bincount(
-                _density_bins(dark_energy.log_density(plane.z)), tiled, len(density)
-            )
-            z = np.nan_to_num(dark_energy.first_crossing(plane.z[-1]), nan=-1)
-            crossing += np.histogram(z, len(crossing), (0, plane.z[-1]), weights=weights[block])[0]
-        w = w.reshape(rows, size)
-        smooth = _smoothed(plane, prior, w, float(weights @ weights))
-        is_point = float(prior.model == REFERENCE)
+    def of(cls, z: Array, prior: Prior, points: Parameters, weights: Array) -> Self:
+        rows = resampled(weights, _EXPANSION_DRAWS, random_stream(0, "expansion"))
+        parts = (om_and_deceleration(prior, select(points, rows[b]), z) for b in blocks(len(rows)))
+        expansion = np.hstack([np.vstack(part) for part in parts])
+        if isinstance(prior.dark_energy, CosmologicalConstant):
+            points, weights = select(points, slice(1)), np.ones(1)
+        offset, log_density = np.empty((2, len(z), len(weights)), np.float32)
+        crossing, moments = np.empty((1, len(weights))), np.zeros((3, len(z)))
+        for block in blocks(len(weights), 2 * BLOCK):
+            history = prior.history(select(points, block))
+            offset[:, block] = values = history.w(z) + 1
+            moments += [x @ weights[block] for x in (values, values**2, values < -EXACT)]
+            log_density[:, block] = history.log_density(z, np.float32)
+            crossing[:, block] = np.nan_to_num(history.first_crossing(z[-1]))
+        if not (np.isfinite(moments).all() and np.isfinite(log_density).all()):
+            raise WzgridError(f"{prior.model} has a w or a density that is not finite.")
+        w, w_variance = histograms(offset, W_BINS, weights, weights**2)
         return cls(
-            is_point,
             w,
+            w_variance,
+            w.smoothed(effective_size(weights)),
             moments,
-            variance.reshape(w.shape),
-            smooth,
-            density.reshape(rows, -1),
-            crossing,
+            histograms(log_density, COMPANION_BINS, weights)[0],
+            histograms(expansion, COMPANION_BINS, np.full(len(rows), 1 / len(rows)))[0],
+            histograms(crossing, 8 * W_BINS, weights)[0],
         )
+
+    @classmethod
+    def of_prior(cls, z: Array, prior: Prior, seed: int) -> Self:
+        constant = isinstance(prior.dark_energy, CosmologicalConstant)
+        points = prior_draws(prior, seed, 2 * _EXPANSION_DRAWS if constant else PRIOR_DRAWS)
+        return cls.of(z, prior, points, np.full(batch_size(points), 1 / batch_size(points)))
+
+    @classmethod
+    def mix(cls, parts: list[Self], shares: Array) -> Self:
+        w = Histogram.mix([part.w for part in parts], shares)
+        return cls(
+            w,
+            Histogram.mix([part.w_variance for part in parts], shares**2, w.edges),
+            Histogram.mix([part.smooth for part in parts], shares),
+            np.tensordot(shares, [part.moments for part in parts], 1),
+            Histogram.mix([part.log_density for part in parts], shares),
+            Histogram.mix([part.expansion for part in parts], shares),
+            Histogram.mix([part.crossing for part in parts], shares),
+        )
+
+    @property
+    def point_mass(self) -> float:
+        """The probability that w = -1 at every redshift."""
+        return round(float(self.w.atom.min()), 12)
 
     @property
     def sd(self) -> Array:
         variance = self.moments[1] - self.moments[0] ** 2
         return np.sqrt(variance * (variance > 1e-12))
 
-    @classmethod
-    def mix(cls, parts: list[Self], shares: Array) -> Self:
-        def total(name: str) -> Any:
-            factors = shares**2 if name == "w_variance" else shares
-            return sum(f * getattr(part, name) for f, part in zip(factors, parts, strict=True))
-
-        return cls(float(total("point_mass")), *(total(field.name) for field in fields(cls)[1:]))
-
-
-def _density_bins(log_density: Array) -> Array:
-    size = len(LOG_DENSITY_EDGES) - 1
-    position = np.arcsinh(log_density.astype(np.float32) / _CORE)
-    return _bins((position / _REACH + 1) * (size / 2), size).ravel()
-
-
-def _smoothed(plane: Plane, prior: Prior, w: Array, inverse_size: float) -> Array:
-    coarse = w.reshape(len(w), -1, COARSENING).sum(axis=2)
-    centres = np.arange(coarse.shape[1])
-    for z, row in zip(plane.z, coarse, strict=True):
-        inside = plane.flat(prior.w_limits(z)).reshape(-1, COARSENING).sum(axis=1) > 1e-9
-        inside |= row > 0
-        if row.any():
-            spread = np.sqrt(max(row @ centres**2 - (row @ centres) ** 2, 0))
-            width = max(spread * inverse_size**0.2, 0.1)
-            row[inside] = gaussian_filter1d(row[inside], width, mode="reflect")
-    return coarse
+    @property
+    def sides(self) -> Array:
+        """(2, z): P(w < -1) and P(w > -1)."""
+        return np.clip([self.moments[2], 1 - self.moments[2] - self.w.atom], 0, 1).round(12)
 
 
 def prior_draws(prior: Prior, seed: int, size: int = PRIOR_DRAWS) -> Parameters:
-    """Draws from the box, less those that the prior leaves out."""
-    rng = random_stream(seed, "prior", prior.model, prior.base)
-    batches = (prior.draw(BLOCK, rng) for _ in blocks(size))
-    return concatenate([select(points, inside_prior(prior, points)) for points in batches])
-
-
-def equally_weighted(plane: Plane, prior: Prior, points: Parameters) -> Marginals:
-    size = len(next(iter(points.values())))
-    return Marginals.of(plane, prior, points, np.full(size, 1 / size))
+    """What the restrictions leave of `size` draws, or of more if that is under a quarter."""
+    rng = random_stream(seed, "prior", prior.model, prior.basis)
+    prior = replace(prior, others=tuple(p for p in prior.others if p.role != Role.NUISANCE))
+    batches: list[Parameters] = []
+    drawn = kept = 0
+    while drawn < size or (kept < size / 4 and drawn < _MOST_PRIOR_DRAWS):
+        points = prior.draw(BLOCK, rng)
+        inside = inside_prior(prior, points)
+        if inside.any():
+            batches.append(with_matter(prior, select(points, inside)))
+        drawn, kept = drawn + BLOCK, kept + int(inside.sum())
+    return concatenate(batches)

@@ -1,36 +1,38 @@
-"""Distance data and the posterior's predictions, both relative to the best LCDM fit."""
-
-from typing import Any
+"""Distance and growth data and the posterior's predictions, relative to the best LCDM fit."""
 
 import numpy as np
 import pandas as pd
 
-from wzgrid.analysis.evidence import QUANTILES
+from wzgrid.analysis.averages import average_shares, finished_evidences
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
-from wzgrid.analysis.reconstruct import average_shares, bayes_factors, cells_by_combination
-from wzgrid.analysis.tables import read_csv, write_csv
-from wzgrid.core.arrays import Array, Parameters
+from wzgrid.analysis.quantiles import QUANTILES
+from wzgrid.analysis.tables import read_table, write_csv
+from wzgrid.core.arrays import Array, Parameters, batch_of_one
 from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet
 from wzgrid.data.observables import Expansion, Moduli
 from wzgrid.data.terms import Gaussian, Term
-from wzgrid.inference.cell import Cell
-from wzgrid.theory.emulator import Emulator, FastTheory
+from wzgrid.inference.results import Checked, Results
+from wzgrid.study.grid import Study
+from wzgrid.theory.emulator import Emulator
+from wzgrid.theory.fast import FastTheory
+from wzgrid.theory.products import GROWTH_Z
 
 _DRAWS, _CURVE_POINTS, _SUPERNOVA_BINS = 4000, 80, 12
 _POINT_COLUMNS = ["combination", "dataset", "quantity", "z", "residual", "error"]
+_BAND_COLUMNS = ["model", "combination", "quantity", "z", *QUANTILES]
 
 
 class _Universes:
     """Weighted points from one or more cells, whose distances can be asked for."""
 
-    def __init__(self, parts: list[tuple[Prior, Parameters, Emulator]]) -> None:
-        self._parts = parts
+    def __init__(self, parts: list[tuple[Prior, Parameters]], emulator: Emulator) -> None:
+        self._parts, self._emulator = parts, emulator
 
     def __call__(self, observable: Expansion | Moduli) -> Array:
-        theories = ((FastTheory(prior, observable.needs, e), x) for prior, x, e in self._parts)
+        theories = ((FastTheory(p, observable.needs, self._emulator), x) for p, x in self._parts)
         return np.hstack([observable(theory.predict(x)) for theory, x in theories]).astype(float)
 
 
@@ -83,7 +85,10 @@ def _points(dataset: DataSet, best: _Universes) -> list[pd.DataFrame]:
 def _band(points: pd.DataFrame, posterior: _Universes, best: _Universes) -> pd.DataFrame:
     """The posterior's residuals in the quantity that these points measure."""
     quantity = points["quantity"].iloc[0]
-    z = np.linspace(0.1, np.sqrt(max(1.15 * points["z"].max(), 0.1)), _CURVE_POINTS) ** 2
+    last = points["z"].max()
+    # The curve runs a little past the data, where the theory does.
+    reach = max(min(1.15 * last, GROWTH_Z[-1]), last, 0.1)
+    z = np.linspace(0.1, np.sqrt(reach), _CURVE_POINTS) ** 2
     if quantity == "mu":
         at_points, weight = Moduli(points["z"].to_numpy()), points["weight"].to_numpy()
         offset = weight @ (posterior(at_points) - best(at_points)) / weight.sum()
@@ -95,43 +100,41 @@ def _band(points: pd.DataFrame, posterior: _Universes, best: _Universes) -> pd.D
     return pd.DataFrame({"quantity": quantity, "z": z, **dict(zip(QUANTILES, levels, strict=True))})
 
 
-def tabulate_residuals(
-    settings: dict[str, Any],
-    cells: list[str],
-    emulators: list[str],
-    data: list[str],
-    evidences: str,
-    points: str,
-    bands: str,
-) -> None:
-    """`emulators` has the file for each cell."""
-    emulator_of = dict(zip(cells, map(Emulator.read, emulators), strict=True))
-    datasets = {dataset.name: dataset for dataset in map(DataSet.read, data)}
-    point_tables = [pd.DataFrame(columns=_POINT_COLUMNS)]
-    band_tables = [pd.DataFrame(columns=["model", "combination", "quantity", "z", *QUANTILES])]
-    for combination, row in cells_by_combination(cells).items():
-        rng = random_stream(settings["seed"], "residuals", combination)
-        path, prior = row[REFERENCE]
-        best_fit = {name: np.array([x]) for name, x in Cell.read(path).best_fit.items()}
-        best = _Universes([(prior, best_fit, emulator_of[path])])
-        found = [
-            table for name in combination.split("+") for table in _points(datasets[name], best)
-        ]
-        if not found:
-            continue
-        measured = pd.concat(found).assign(combination=combination)
-        point_tables.append(measured[_POINT_COLUMNS])
-        ln_bayes = bayes_factors(read_csv(evidences), combination)
-        shares = {REFERENCE: np.array([model == REFERENCE for model in ln_bayes])}
-        shares |= average_shares(ln_bayes, settings["model_prior"])
-        for name in [name for name in (REFERENCE, AVERAGE_WITHOUT_LCDM) if name in shares]:
-            sizes = zip((row[m] for m in ln_bayes), np.round(_DRAWS * shares[name]), strict=True)
-            parts = [
-                (p, Cell.read(at).draw(int(n), rng), emulator_of[at]) for (at, p), n in sizes if n
-            ]
+def _combination_tables(
+    results: Results, combination: str, ln_z: dict[str, float], emulator: Emulator
+) -> tuple[list[pd.DataFrame], list[pd.DataFrame]]:
+    """The points and the bands."""
+    study = results.study
+    outcomes = {model: results.outcome(model, combination) for model in ln_z}
+    cells = {model: one for model, one in outcomes.items() if isinstance(one, Checked)}
+    if REFERENCE not in cells:
+        return [], []
+    lcdm = cells[REFERENCE].header
+    best = _Universes([(lcdm.prior, batch_of_one(lcdm.best_fit))], emulator)
+    datasets = (one.used(results.dataset(one.name)) for one in study.likelihoods(combination))
+    if not (found := [table for data in datasets for table in _points(data, best)]):
+        return [], []
+    measured, bands = pd.concat(found).assign(combination=combination), []
+    rng = random_stream(study.seed, "residuals", combination)
+    rivals = average_shares(ln_z, study.model_prior).get(AVERAGE_WITHOUT_LCDM, {})
+    for name, shares in ((REFERENCE, {REFERENCE: 1.0}), (AVERAGE_WITHOUT_LCDM, rivals)):
+        sizes = ((cells[model], round(_DRAWS * share)) for model, share in shares.items())
+        if parts := [(cell.spec.prior, cell.read().draw(n, rng)) for cell, n in sizes if n]:
             for _, group in measured.groupby("quantity", sort=False):
-                band = _band(group, _Universes(parts), best)
-                band_tables.append(band.assign(model=name, combination=combination))
-    for path, (empty, *tables) in ((points, point_tables), (bands, band_tables)):
-        table = pd.concat(tables)[empty.columns] if tables else empty
-        write_csv(path, table, settings["outline"])
+                band = _band(group, _Universes(parts, emulator), best)
+                bands.append(band.assign(model=name, combination=combination))
+    return [measured], bands
+
+
+def tabulate_residuals(study: Study) -> None:
+    results, evidences = Results(study), read_table(study, "evidences")
+    emulator, points, bands = Emulator.read(study.emulator), [], []
+    for combination in study.picked("figures"):
+        ln_z = finished_evidences(evidences, combination)
+        found = _combination_tables(results, combination, ln_z, emulator)
+        points += found[0]
+        bands += found[1]
+    tables = {"residuals": (points, _POINT_COLUMNS), "residual_bands": (bands, _BAND_COLUMNS)}
+    for name, (parts, columns) in tables.items():
+        table = pd.concat(parts)[columns] if parts else pd.DataFrame(columns=columns)
+        write_csv(study.layout.table(name), table, study)

@@ -1,0 +1,85 @@
+"""The tables of every model's reconstruction, and of their averages."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wzgrid.analysis import bands
+from wzgrid.analysis.averages import finished_evidences, with_averages
+from wzgrid.analysis.marginals import Marginals
+from wzgrid.analysis.planes import Planes, planes_path
+from wzgrid.analysis.reconstruct import (
+    divergence_columns,
+    divergences,
+    posterior_key,
+    prior_key,
+    prior_plane,
+    read_marginals,
+)
+from wzgrid.analysis.tables import read_table, write_csv
+from wzgrid.core.records import write_record
+from wzgrid.cosmology.model import REFERENCE
+from wzgrid.study.grid import Study
+
+_TABLES = ("bands", "prior_bands", "kl", "crossing", "contours")
+
+
+class _Tabulator:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.own = {model: Planes.read(planes_path(study, model)) for model in study.models}
+        self.z, bases = self.own[REFERENCE].z, self.own[REFERENCE].bases
+        self.planes = Planes(self.z, {}, {}, bases)
+        self.tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
+
+    def _add(self, table: str, names: dict[str, str], columns: dict[str, Any]) -> None:
+        arrays = {name: np.atleast_1d(values) for name, values in columns.items()}
+        self.tables[table].append(pd.DataFrame(names | arrays))
+
+    def add_priors(self, basis: str) -> dict[str, Marginals]:
+        study = self.study
+        priors = {model: read_marginals(study, model, prior_key(basis)) for model in study.models}
+        priors = with_averages(priors, dict.fromkeys(priors, 0.0), study.model_prior)
+        self.planes.priors[basis] = {model: prior_plane(prior) for model, prior in priors.items()}
+        for model, prior in priors.items():
+            columns = bands.band_columns(self.z, prior)
+            self._add("prior_bands", {"model": model, "base": basis}, columns)
+        return priors
+
+    def add_posteriors(
+        self, combination: str, ln_z: dict[str, float], priors: dict[str, Marginals]
+    ) -> None:
+        study, z = self.study, self.z
+        found = {model: read_marginals(study, model, posterior_key(combination)) for model in ln_z}
+        planes = self.planes.posteriors[combination] = {}
+        limits = [study.prior(m, combination).dark_energy.w_limits(z[-1]) for m in study.models]
+        for model, posterior in with_averages(found, ln_z, study.model_prior).items():
+            names, prior = {"model": model, "combination": combination}, priors[model]
+            columns = bands.band_columns(z, posterior) | bands.against_prior(posterior, prior)
+            if model != REFERENCE:
+                sigma = bands.iso_density_sigma(posterior.smooth)
+                if model in found:
+                    planes[model] = self.own[model].posteriors[combination][model]
+                    columns |= planes[model].by_z or {}
+                    self._add("kl", names, planes[model].divergences or {})
+                else:
+                    planes[model] = bands.reconstruction(posterior, sigma)
+                    span = np.min(limits), np.max(limits)
+                    columns |= divergence_columns(divergences(posterior, prior, span))
+                self._add("crossing", names, bands.crossing_columns(posterior, prior))
+                self._add("contours", names, bands.contour_columns(z, posterior.smooth, sigma))
+            self._add("bands", names, columns)
+
+
+def tabulate_bands(study: Study) -> None:
+    work, evidences = _Tabulator(study), read_table(study, "evidences")
+    priors = {basis: work.add_priors(basis) for basis in dict.fromkeys(work.planes.bases.values())}
+    for combination in study.combinations:
+        ln_z = finished_evidences(evidences, combination)
+        work.add_posteriors(combination, ln_z, priors[work.planes.bases[combination]])
+    write_record(planes_path(study), work.planes)
+    for name in _TABLES:
+        parts = work.tables[name] or [pd.DataFrame(columns=["model", "combination"])]
+        write_csv(study.layout.table(name), pd.concat(parts), study)

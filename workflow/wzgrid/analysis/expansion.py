@@ -1,0 +1,24 @@
+"""Two diagnostics of the expansion that need no w(z) to interpret."""
+
+import numpy as np
+
+from wzgrid.core.arrays import Array, Parameters
+from wzgrid.cosmology.prior import Prior
+from wzgrid.theory.background import Background
+
+
+def om_and_deceleration(prior: Prior, points: Parameters, z: Array) -> tuple[Array, Array]:
+    """Om(z) and q(z), each of the shape (z, N), on redshifts that start at zero.
+
+    Om = (E^2 - 1) / ((1 + z)^3 - 1) with E = H / H0 (Sahni et al. 2008, arXiv:0807.3548), which
+    tends to 2 (1 + q0) / 3 today. q = (1 - Omega_k + 3 w Omega_DE) / 2 leaves out the pressure of
+    radiation, as q0 does: 0.001 at z = 5.
+    """
+    background = Background.of(prior, points)
+    fluids, growth = background.fluids.at(z), (1 + z[:, None]) ** 3
+    total = fluids.density(background.omega_de)
+    pressure = 3 * fluids.history.w(z) * fluids.shape * background.omega_de
+    bent = 0.0 if background.curvature is None else background.curvature / (1 + z[:, None])
+    deceleration = (1 + (pressure - bent) / total) / 2
+    om = (total[1:] / total[0] * growth[1:] - 1) / (growth[1:] - 1)
+    return np.vstack([2 * (1 + deceleration[:1]) / 3, om]), deceleration
