@@ -11,8 +11,8 @@ from wzgrid.writeup.document import Grid, as_html, as_markdown
 from wzgrid.writeup.latex import GREEK, escape_latex, latex_math
 
 LABEL = r"[*Ωπ ναό Łódź 暗 50% $a_1^2$ & #{~\input{x}"
-PIECES = [*[r"\alpha", r"\mathrm", r"\frac", r"\bar", r"\rm", r"\text", r"\input", r"\def", r"\\", r"\,", r"\_", r"\log", r"\sqrt"]]
-PIECES += [*"{}{}{}__^^ab12'$%#&~[] Ω²\\"]
+COMMANDS = r"\alpha \mathrm \frac \bar \rm \text \input \def \\ \, \_ \log \sqrt"
+PIECES = [*COMMANDS.split(), *"{}{}{}__^^ab12'$%#&~[] Ω²\\"]
 
 
 @pytest.fixture(scope="module")
