@@ -1,0 +1,113 @@
+"""A cell's likelihood and prior, for samplers such as emcee and nautilus."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wzgrid.api.fitting import THREADS
+from wzgrid.api.request import Model, request
+from wzgrid.core.arrays import Array, Parameters, blocks
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.streams import random_stream
+from wzgrid.inference.posterior import Posterior, prior_volume
+from wzgrid.inference.run import MAX_OUTSIDE, data_of, sample
+
+Points = ArrayLike | Mapping[str, ArrayLike]
+"""One point or a batch: the last axis runs over `names`, or the keys do."""
+
+
+class LogLikelihood:
+    """ln L from the fast theory. One point gives a number, and a batch an array."""
+
+    def __init__(self, posterior: Posterior, title: str) -> None:
+        self._posterior, self._prior, self._title = posterior, posterior.prior, title
+        self.names: list[str] = list(self._prior.names)
+        self.labels = [parameter.latex for parameter in self._prior.sampled]
+        self.bounds = np.array([parameter.bounds for parameter in self._prior.sampled])
+
+    def __repr__(self) -> str:
+        return f"<ln L of {self._title}, in {', '.join(self.names)}>"
+
+    def _table(self, points: Points) -> Array:
+        wanted = f"Points need {len(self.names)} values: {', '.join(self.names)}."
+        if hasattr(points, "keys"):
+            named = dict(points)  # type: ignore[arg-type]
+            if not named.keys() >= {*self.names}:
+                raise WzgridError(wanted)
+            points = np.stack(np.broadcast_arrays(*(named[name] for name in self.names)), axis=-1)
+        table = np.asarray(points, float)
+        if table.shape[-1:] != (len(self.names),):
+            raise WzgridError(f"{wanted} These have the shape {table.shape}.")
+        return table
+
+    def _within_bounds(
+        self, function: Callable[[Parameters], Array], points: Points, outside: float | bool
+    ) -> Any:
+        table = self._table(points)
+        flat = table.reshape(-1, len(self.names))
+        low, high = self.bounds.T
+        rows = np.flatnonzero(((flat >= low) & (flat <= high)).all(axis=1))
+        found = np.full(len(flat), outside)
+        with THREADS.limit(limits=1, user_api="blas"):
+            for block in (rows[part] for part in blocks(len(rows))):
+                columns = dict(zip(self.names, flat[block].T, strict=True))
+                found[block] = function(self._prior.complete(columns, len(block)))
+        return found.reshape(table.shape[:-1]) if table.ndim > 1 else found.item()
+
+    def _log_like(self, points: Parameters) -> Array:
+        return self._posterior.log_likelihood(self._posterior.theory.predict(points))
+
+    def __call__(self, points: Points) -> Any:
+        """The data's ln L, with no prior term; -inf outside the restricted prior."""
+        return self._within_bounds(self._log_like, points, -np.inf)
+
+    def log_posterior(self, points: Points) -> Any:
+        """ln L plus ln of the prior density, Gaussian priors included: what MCMC needs."""
+
+        def total(batch: Parameters) -> Array:
+            terms = (p.distribution.log_density(batch[p.name]) for p in self._prior.sampled)
+            return self._log_like(batch) + sum(terms)
+
+        return self._within_bounds(total, points, -np.inf)
+
+    def covers(self, points: Points) -> Any:
+        """Whether the emulator was trained there. Elsewhere ln L is an extrapolation."""
+        with np.errstate(all="ignore"):
+            return self._within_bounds(self._posterior.theory.covers, points, False)
+
+    def prior_transform(self, cube: ArrayLike) -> Array:
+        """From the unit cube to the prior before its restrictions, where ln L is -inf."""
+        unit = np.moveaxis(self._table(cube), -1, 0)
+        axes = zip(self._prior.sampled, unit, strict=True)
+        return np.stack([parameter.distribution.quantile(u) for parameter, u in axes], axis=-1)
+
+    @cached_property
+    def ln_prior_volume(self) -> float:
+        """ln of the cube's share that the restrictions keep: wzgrid's ln Z is yours less this."""
+        return float(np.log(prior_volume(self._prior, random_stream(0, "volume"))[0]))
+
+
+def likelihood(
+    model: Model, data: str | Iterable[str], *, check_coverage: bool = True, **settings: Any
+) -> LogLikelihood:
+    """The likelihood that `fit` samples, from the same arguments.
+
+    Samplers start all over the prior, where the emulator extrapolates. That is harmless only if
+    the posterior lies where it was trained, so `check_coverage` first samples the posterior.
+    """
+    asked = request(model, data, **settings)
+    spec, stored, emulator = asked.spec, asked.data(), asked.emulator
+    if not spec.prior.names:
+        raise WzgridError(f"{spec} has no free parameter.")
+    with THREADS.limit(limits=1):
+        if check_coverage and spec.prior.basis.has_recombination:
+            outside = sample(spec, stored, emulator).diagnostics["outside"]
+            if outside > MAX_OUTSIDE:
+                raise WzgridError(
+                    f"{spec}: {outside:.0%} of the posterior lies where the emulator was not "
+                    "trained. Use `fit`, which refines the emulator there."
+                )
+        return LogLikelihood(Posterior(spec.prior, data_of(spec, stored), emulator), str(spec))

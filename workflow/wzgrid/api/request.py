@@ -1,0 +1,92 @@
+"""From the arguments of `fit` and `likelihood` to a cell, its data and its emulator."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+import pooch
+
+from wzgrid.core.errors import WzgridError
+from wzgrid.data.catalogue import CATALOGUE
+from wzgrid.data.dataset import DataSet
+from wzgrid.data.likelihood import built
+from wzgrid.study.combination import Combination
+from wzgrid.study.grid import Study
+from wzgrid.study.spec import CellSpec, Importance, emulator_checksum
+from wzgrid.study.validation import study_from
+from wzgrid.theory.emulator import Emulator
+
+Model = str | dict[str, Any] | Callable[..., Any]
+"""A name with any extensions, an entry of `dark_energy`, a formula for w, or w(z, **parameters)."""
+DOWNLOADS = str(pooch.os_cache("wzgrid"))
+_NAME = re.compile(r"(\d*[A-Za-z][\w-]*)(\+\w+)*")
+_GRID_KEYS, _ENTRY_KEYS = ("models", "always", "optional"), ("parameters", "require")
+
+
+@cache
+def _built_in(name: str) -> DataSet:
+    return built(CATALOGUE[name], DOWNLOADS)
+
+
+@lru_cache(2)
+def _emulator(path: str, _checksum: str) -> Emulator:
+    return Emulator.read(path)
+
+
+@dataclass(frozen=True)
+class Request:
+    study: Study
+    spec: CellSpec
+
+    def data(self) -> dict[str, DataSet]:
+        """A user's own sets are read anew, since their files may have changed."""
+        return {
+            name: _built_in(name) if name in CATALOGUE else built(source, DOWNLOADS)
+            for name in self.spec.combination.names
+            for source in [self.study.sources[name]]
+        }
+
+    @property
+    def emulator(self) -> Emulator:
+        return _emulator(self.spec.emulator, emulator_checksum(self.spec.emulator))
+
+
+def _entry(model: Model, given: dict[str, Any]) -> dict[str, Any]:
+    """The model as an entry of `dark_energy`."""
+    if isinstance(model, dict):
+        for key in given.keys() & model.keys():
+            raise WzgridError(f"{key} is given both in the model and as a keyword.")
+        return model | given
+    return {"function" if callable(model) else "w": model} | given
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    """From a list, or from names joined by +."""
+    parts = [names] if isinstance(names, str) else list(names)
+    return [name for part in parts for name in Combination(part).names if name]
+
+
+def request(
+    model: Model,
+    data: str | Iterable[str],
+    name: str = "custom",
+    extensions: str | Iterable[str] = (),
+    **config: Any,
+) -> Request:
+    """`parameters` and `require` complete a model of the user's; other keywords are config keys."""
+    for key in (key for key in _GRID_KEYS if key in config):
+        raise WzgridError(f"`{key}` lays out a grid. Here the first two arguments name one cell.")
+    given = {key: config.pop(key) for key in _ENTRY_KEYS if key in config}
+    if isinstance(model, str) and _NAME.fullmatch(model) and not given:
+        name = model
+    else:
+        config["dark_energy"] = config.get("dark_energy", {}) | {name: _entry(model, given)}
+    full_name = "+".join([name, *_listed(extensions)])
+    if not (names := _listed(data)):
+        raise WzgridError('Name at least one data set, as in ["desi_dr2", "union3"].')
+    study = study_from(config | {"models": [full_name], "always": names, "optional": []})
+    if not isinstance(study.sampler, Importance):
+        raise WzgridError("PolyChord runs in the workflow alone: leave `sampler` and `theory` out.")
+    return Request(study, study.spec(full_name, study.combinations[0]))
