@@ -27,12 +27,11 @@ SETTINGS: dict[Accuracy, dict[str, Any]] = {
     # ACTCollaboration/act_dr6_lenslike
     Accuracy.LENSING: _ORDINARY
     | {"lmax": 4000, "lens_potential_accuracy": 4, "lens_output_margin": 1250},
-    # ACTCollaboration/DR6-ACT-lite
+    # ACTCollaboration/DR6-ACT-lite, less its `lmax` 9000 and `k_per_logint` 130: half the cost.
     Accuracy.ACT: _ORDINARY
     | {
-        "lmax": 9000,
+        "lmax": 6400,
         "kmax": 10,
-        "k_per_logint": 130,
         "nonlinear": True,
         "lens_potential_accuracy": 8,
         "lens_output_margin": 2050,
@@ -42,6 +41,8 @@ SETTINGS: dict[Accuracy, dict[str, Any]] = {
     },
 }
 """Arguments of `camb.set_params`."""
+CURVED_SETTINGS = {"Accuracy.IntkAccuracyBoost": 2}
+"""CAMB's default sampling in k makes Planck's ln L jitter by 0.09 as the curvature changes."""
 _HUBBLE_STEP = 1.2
 
 
@@ -50,6 +51,8 @@ def camb_parameters(universe: Universe, **settings: Any) -> Any:
     arguments = COSMOLOGY | {name: values[name] for name in ("H0", "ombh2", "omch2", "tau", "ns")}
     for extension in universe.extensions:
         arguments |= extension.camb_arguments(values[extension.parameter.name])
+    if values.get("omk"):
+        settings |= CURVED_SETTINGS
     arguments["As"] = 1e-10 * np.exp(values["logA"])
     params = camb.set_params(**arguments, dark_energy_model="ppf", **settings)
     set_dark_energy(params, universe.dark_energy)

@@ -34,6 +34,11 @@ def _solution(
     return store.solution(accuracies, training_universe(index, region))
 
 
+def _for_act(index: int, solution: Solution) -> bool:
+    """Curvature would make these dear spectra several times dearer."""
+    return not is_wide(index) and "omk" not in solution.universe.values
+
+
 def recombination_example(universe: Universe) -> tuple[Array, Array]:
     """The variables and the outputs of `Emulator.recombination`."""
     found = expansion(universe, recombination=True).get_derived_params()
@@ -70,7 +75,7 @@ def train(
         solutions, finer = solved(list(range(size)), Accuracy.STANDARD, Accuracy.PAPER), {}
         for accuracy, share in _FINER_SHARES.items():
             if accuracy <= highest:
-                usable = [i for i in range(size) if accuracy < Accuracy.ACT or not is_wide(i)]
+                usable = [i for i, s in solutions.items() if accuracy < Accuracy.ACT or _for_act(i, s)]
                 finer[accuracy] = solved(usable[: max(round(share * size), _LEAST_FINER)], accuracy)
         count = max(size // 2, _LEAST_RECOMBINATIONS)
         examples = list(
