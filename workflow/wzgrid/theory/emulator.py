@@ -13,6 +13,7 @@ from wzgrid.core.records import format_version, read_record
 from wzgrid.cosmology.prior import Prior
 from wzgrid.theory.products import PRIMARY, Accuracy, Needs, Product
 from wzgrid.theory.regression import Regression
+from wzgrid.theory.variables import absent_rows
 
 _FIRST_FORMAT = 2
 
@@ -78,9 +79,11 @@ class Emulator:
     def refined(self, refinement: Refinement | None) -> Self:
         return replace(self, refinement=refinement)
 
-    @property
-    def recombination_parts(self) -> list[Regression]:
-        return [self.recombination, *([self.refinement.recombination] if self.refinement else [])]
+    def recombination_parts(self, prior: Prior) -> list[Regression]:
+        return [
+            self.recombination.where_zero(absent_rows(prior.extensions)),
+            *([self.refinement.recombination] if self.refinement else []),
+        ]
 
     def panel(self, prior: Prior, needs: Needs) -> Panel:
         region, accuracy, extra = Region.of(prior, needs), needs.accuracy, self.refinement
@@ -89,11 +92,15 @@ class Emulator:
                 f"This emulator was trained without the accuracy {Accuracy(accuracy).name}, which "
                 "the data ask for. Take `emulator` out of the config to use the shipped one."
             )
-        matter = [self.matter[region].part(int(accuracy)), *filter(None, [extra and extra.matter])]
+
+        def own(by_region: dict[str, Regression]) -> Regression:
+            return by_region[region].part(int(accuracy)).where_zero(absent_rows(prior.extensions))
+
+        matter = [own(self.matter), *filter(None, [extra and extra.matter])]
         modes = {Product.PP: self.lensing_modes[: accuracy.last_multipole(Product.PP) + 1]}
         if not needs.primary:
             return Panel([], matter, modes)
-        primary = [self.primary[region].part(int(accuracy))]
+        primary = [own(self.primary)]
         stacked = self.primary_modes[str(accuracy.last_multipole(Product.TT))]
         if extra and extra.primary and extra.modes is not None:
             primary, stacked = [*primary, extra.primary], np.concatenate([stacked, extra.modes], 2)

@@ -34,6 +34,7 @@ class FastTheory:
         self._redshifts = Redshifts(needs)
         self.panel = emulator.panel(prior, needs) if needs.perturbations else Panel([], [], {})
         self._has_matter = needs.growth or Product.PP in needs.spectra
+        self._recombination = emulator.recombination_parts(prior)
         self._knots = emulator.lensing_modes.shape[1]
         # Lensing's rows come first, then growth's.
         rows = slice(
@@ -80,7 +81,7 @@ class FastTheory:
             derived |= {"theta": background.theta} if "theta" in wanted else {}
         if basis.has_recombination:
             inputs = variables.recombination_variables(points, background)
-            logs = added(self.emulator.recombination_parts, inputs)
+            logs = added(self._recombination, inputs)
             if wanted.isdisjoint(RECOMBINATION[1:]):
                 derived["rdrag"] = HUBBLE_LENGTH * background.lengths[0] * _exp(logs[0])
             else:
@@ -121,7 +122,7 @@ class FastTheory:
         inside = np.ones(len(background.valid), bool)
         if self.prior.basis.has_recombination:
             inputs = variables.recombination_variables(points, background)
-            inside &= self.emulator.recombination_parts[-1].covers(inputs)
+            inside &= self._recombination[-1].covers(inputs)
         if self.needs.perturbations:
             shared = variables.shared_variables(points, background)
             if self.needs.primary:

@@ -16,9 +16,9 @@ from wzgrid.theory.regression import Regression
 from wzgrid.theory.universe import Solution
 
 MODES, KNOTS = 48, 28
-PRIMARY_TERMS = {Region.FLAT: 170, Region.EXTENDED: 420}
-MATTER_TERMS = {Region.FLAT: 110, Region.EXTENDED: 220, Region.WIDE: 420}
-_POINTS_PER_TERM = 3
+PRIMARY_TERMS = {Region.FLAT: 230, Region.EXTENDED: 290}
+MATTER_TERMS = {Region.FLAT: 130, Region.EXTENDED: 170, Region.WIDE: 300}
+_POINTS_PER_TERM, _PER_EXTENSION = 3, 0.4
 _LAST_LENSING = Accuracy.LENSING.last_multipole(Product.PP)
 _KNOT_BEND, _KNOT_POWER = 4.0, 0.15
 _MEASURED_LENSING = 500
@@ -104,11 +104,11 @@ def _carried_over(base: Array, known: Array, differences: Array) -> Array:
     left, singular, right = np.linalg.svd(features[:, known], full_matrices=False)
     mean = differences.mean(axis=1, keepdims=True)
     centred, errors = differences - mean, {}
-    for ridge in singular[0] * np.geomspace(1e-7, 1, 29):
+    for ridge in singular[0] * np.geomspace(1e-5, 1, 21):
         hat = (right.T * (singular**2 / (singular**2 + ridge**2))) @ right + 1 / len(known)
         # The error at each point when it is left out.
         errors[ridge] = np.median(
-            np.linalg.norm(centred - centred @ hat, axis=0) / (1.001 - np.diag(hat))
+            np.linalg.norm(centred - centred @ hat, axis=0) / (1 - np.diag(hat))
         )
     ridge = min(errors, key=errors.__getitem__)
     logging.info("Median error in carrying a difference over: %.3g", errors[ridge])
@@ -116,34 +116,24 @@ def _carried_over(base: Array, known: Array, differences: Array) -> Array:
     return mean + (centred @ right.T * gain) @ (left.T @ features)
 
 
-def leading_axes(inputs: Array, outputs: Array) -> Array:
-    """The variables as they are, but the eras turned to the mixtures that move the outputs most."""
-    spread = inputs.std(axis=1) + 1e-12
-    standard = np.vstack(
-        [(inputs.T - inputs.mean(axis=1)).T / spread[:, None], np.ones(inputs.shape[1])]
+def regress(inputs: Array, outputs: Array, scale: Array, terms: int, weights: Array) -> Regression:
+    """`outputs` are (..., outputs, points), and `scale` says what an error of one is in each."""
+    size, outputs = (
+        min(terms, int(np.count_nonzero(weights) / _POINTS_PER_TERM)),
+        outputs / scale[:, None],
     )
-    eras = slice(len(inputs) - variables.ERAS, len(inputs))
-    slopes = np.linalg.lstsq(standard.T, outputs.T, rcond=1e-6)[0][eras]
-    root = np.linalg.cholesky(np.cov(standard[eras]) + 1e-8 * np.eye(variables.ERAS))
-    turned = np.linalg.svd(root.T @ slopes)[0].T @ np.linalg.inv(root)
-    axes = np.eye(len(inputs))
-    axes[eras, eras] = turned
-    return axes / spread
-
-
-def _regress(inputs: Array, outputs: Array, scale: Array, terms: int, rows: Array) -> Regression:
-    """`outputs` are (accuracies, outputs, points), and `scale` what an error of one means."""
-    inputs, outputs = inputs[:, rows], outputs[..., rows] / scale[:, None]
-    standard = outputs[Accuracy.STANDARD]
-    # Points far from the centre pin the polynomial down, but no posterior needs them exact.
-    distance = np.linalg.norm(standard - np.median(standard, axis=1)[:, None], axis=0)
-    weights = 1 / np.hypot(1, distance / np.median(distance))
-    size = min(terms, len(weights) // _POINTS_PER_TERM)
-    found = Regression.fit(inputs, outputs, size, weights, leading_axes(inputs, standard))
-    error = np.linalg.norm(found(inputs)[Accuracy.STANDARD] - standard, axis=0)
-    logging.info("%d terms on %d points: median error %.3g", size, len(weights), np.median(error))
+    used = weights > 0
+    found = Regression.fit(
+        inputs[:, used], outputs[..., used], size, weights[used], variables.EXTENSION_ROWS
+    )
     found.coefficients[:] *= scale[:, None]
     return found
+
+
+def _central(outputs: Array) -> Array:
+    """Points far from the centre pin the polynomial down, but no posterior needs them exact."""
+    distance = np.linalg.norm(outputs - np.median(outputs, axis=1)[:, None], axis=0)
+    return 1 / np.hypot(1, distance / np.median(distance))
 
 
 def _fit_primary(
@@ -214,19 +204,30 @@ def fit_emulator(
         return chosen, by_place, Inputs.of(chosen)
 
     is_wide = np.array([index in wide for index in solutions])
-    is_flat = np.array([not solution.universe.extensions for solution in solutions.values()])
-    rows = {Region.FLAT: is_flat & ~is_wide, Region.EXTENDED: ~is_wide, Region.WIDE: is_wide | True}
+    # Extended universes show the flat region more of dark energy's effects, but add noise.
+    plainness = np.array([_PER_EXTENSION ** len(s.universe.extensions) for s in solutions.values()])
+    weights = {Region.FLAT: plainness * ~is_wide, Region.EXTENDED: 1.0 * ~is_wide}
+    weights[Region.WIDE] = np.ones(len(solutions))
     narrow, everywhere = among([i for i in solutions if i not in wide]), among(list(solutions))
     primary_modes, amplitudes = _fit_primary(*narrow)
-    ones = np.ones(amplitudes.shape[1])
+    central, ones = _central(amplitudes[Accuracy.STANDARD]), np.ones(amplitudes.shape[1])
     primary = {
-        str(region): _regress(narrow[2].primary, amplitudes, ones, terms, rows[region][~is_wide])
+        str(region): regress(
+            narrow[2].primary, amplitudes, ones, terms, central * weights[region][~is_wide]
+        )
         for region, terms in PRIMARY_TERMS.items()
     }
     modes, targets = _fit_matter(*everywhere)
     scale = matter_scale(modes, targets.shape[1])
+    central = _central(targets[Accuracy.STANDARD] / scale[:, None])
     matter = {
-        str(region): _regress(everywhere[2].matter, targets, scale, terms, rows[region])
+        str(region): regress(
+            everywhere[2].matter,
+            targets,
+            scale,
+            terms,
+            weights[region] * central ** (region != Region.WIDE),
+        )
         for region, terms in MATTER_TERMS.items()
     }
     return Emulator(recombination, primary, matter, primary_modes, modes, provenance)

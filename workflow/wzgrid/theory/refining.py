@@ -8,24 +8,16 @@ from wzgrid.theory.emulator import Emulator, Refinement
 from wzgrid.theory.fitting import (
     Inputs,
     errors_for,
-    leading_axes,
     matter_scale,
     matter_targets,
     primary_targets,
     principal_modes,
+    regress,
 )
 from wzgrid.theory.products import PRIMARY, Needs
-from wzgrid.theory.regression import Regression
 from wzgrid.theory.universe import Solution
 
-_POINTS_PER_TERM, _MOST_MODES, _RECOMBINATION_TERMS = 2.5, 24, 12
-
-
-def _local(inputs: Array, residuals: Array, weights: Array, scale: Array) -> Regression:
-    outputs, size = residuals / scale[:, None], int(len(weights) / _POINTS_PER_TERM)
-    found = Regression.fit(inputs, outputs, size, weights, leading_axes(inputs, outputs))
-    found.coefficients[:] *= scale[:, None]
-    return found
+_MOST_TERMS, _MOST_MODES, _RECOMBINATION_TERMS = 200, 24, 12
 
 
 def fit_refinement(
@@ -40,7 +32,7 @@ def fit_refinement(
     emulator = emulator.refined(None)
     at, exact = (np.hstack(part) for part in zip(*recombinations, strict=True))
     residuals = exact - emulator.recombination(at)
-    recombination = Regression.fit(at, residuals, _RECOMBINATION_TERMS, weights)
+    recombination = regress(at, residuals, np.ones(len(exact)), _RECOMBINATION_TERMS, weights)
     if not solutions:
         return Refinement(recombination)
     panel, inputs, knots = (
@@ -52,7 +44,9 @@ def fit_refinement(
     residuals = matter_targets(solutions, needs.accuracy if needs.spectra else None, inputs, knots)
     residuals -= fitted
     residuals[: knots.shape[1]] *= bool(needs.spectra)
-    matter = _local(inputs.matter, residuals, weights, matter_scale(knots, len(fitted)))
+    matter = regress(
+        inputs.matter, residuals, matter_scale(knots, len(fitted)), _MOST_TERMS, weights
+    )
     if not needs.primary:
         return Refinement(recombination, matter)
     spectra, amplitudes = (
@@ -65,5 +59,5 @@ def fit_refinement(
         missed * weights[:, None, None], errors_for(spectra.mean(axis=0)), count
     )
     amplitudes = projection @ missed.reshape(len(missed), -1).T
-    primary = _local(inputs.primary, amplitudes, weights, np.ones(count))
+    primary = regress(inputs.primary, amplitudes, np.ones(count), _MOST_TERMS, weights)
     return Refinement(recombination, matter, primary, modes)

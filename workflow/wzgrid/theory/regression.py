@@ -15,10 +15,9 @@ _MOST_LEVERAGE = 1.0
 @dataclass(frozen=True)
 class Regression:
     centre: Array
-    axes: Array
-    """Rows that take the variables, less their centre, to the polynomial's coordinates."""
+    scale: Array
     factors: Array
-    """(3, terms): the coordinates in each term, counted from 1; 0 stands for the number one."""
+    """(3, terms): the variables in each term, counted from 1; 0 stands for the number one."""
     coefficients: Array
     """(..., outputs, terms)"""
     inverse_root: Array
@@ -26,33 +25,45 @@ class Regression:
 
     @classmethod
     def fit(
-        cls, variables: Array, outputs: Array, size: int, weights: Array, axes: Array | None = None
+        cls, variables: Array, outputs: Array, size: int, weights: Array, uncentred: int = 0
     ) -> Self:
-        """Take `size` terms, each time the one that removes the most squared error."""
-        centre = variables.mean(axis=1)
-        axes = np.eye(len(variables)) if axes is None else axes
-        spread = (axes @ (variables - centre[:, None])).std(axis=1)
-        axes = axes[spread > 1e-9] / spread[spread > 1e-9, None]
-        factors = np.array(list(combinations_with_replacement(range(len(axes) + 1), 3))).T
-        terms = _terms(variables, centre, axes, factors).astype(float)
+        """Take `size` terms, each time the one that removes the most squared error.
+
+        The first variables can be left `uncentred`, so that terms vanish where they are zero.
+        """
+        centre, scale = variables.mean(axis=1), variables.std(axis=1)
+        varying = np.flatnonzero(np.append(True, scale > 1e-7 * np.abs(centre) + 1e-12))
+        centre[:uncentred], scale[scale == 0] = 0, 1
+        factors = np.array(list(combinations_with_replacement(varying, 3))).T
+        terms = _terms(variables, centre, scale, factors).astype(float)
         flat = outputs.reshape(-1, len(weights))
         chosen = _choose(terms * weights, flat * weights, size)
         terms = terms[chosen]
         solution = np.linalg.lstsq((terms * weights).T, (flat * weights).T)[0].T
         inverse_root = np.linalg.inv(np.linalg.qr(terms.T, mode="r")).T.astype(np.float32)
         coefficients = solution.reshape(*outputs.shape[:-1], -1).astype(np.float32)
-        return cls(centre, axes, factors[:, chosen], coefficients, inverse_root)
+        return cls(centre, scale, factors[:, chosen], coefficients, inverse_root)
 
-    def part(self, index: int | slice | tuple[int, slice]) -> Self:
+    def part(self, index: int | slice) -> Self:
         """Some of the outputs."""
         return replace(self, coefficients=self.coefficients[index])
 
+    def where_zero(self, variables: list[int]) -> Self:
+        """The same where these uncentred variables are zero, in fewer terms."""
+        kept = ~np.isin(self.factors - 1, variables).any(axis=0)
+        return replace(
+            self,
+            factors=self.factors[:, kept],
+            coefficients=np.ascontiguousarray(self.coefficients[..., kept]),
+            inverse_root=self.inverse_root[:, kept],
+        )
+
     def __call__(self, variables: Array) -> Array:
-        return self.coefficients @ _terms(variables, self.centre, self.axes, self.factors)
+        return self.coefficients @ _terms(variables, self.centre, self.scale, self.factors)
 
     def covers(self, variables: Array) -> Array:
         """Whether each point's leverage is one that a training point could have had."""
-        terms = _terms(variables, self.centre, self.axes, self.factors)
+        terms = _terms(variables, self.centre, self.scale, self.factors)
         return ((self.inverse_root @ terms) ** 2).sum(axis=0) < _MOST_LEVERAGE
 
 
@@ -83,9 +94,9 @@ def _choose(terms: Array, outputs: Array, size: int) -> list[int]:
     return chosen
 
 
-def _terms(variables: Array, centre: Array, axes: Array, factors: Array) -> Array:
-    standard = np.ones((len(axes) + 1, variables.shape[1]), np.float32)
-    np.matmul(axes, variables - centre[:, None], out=standard[1:])
+def _terms(variables: Array, centre: Array, scale: Array, factors: Array) -> Array:
+    standard = np.ones((len(scale) + 1, variables.shape[1]), np.float32)
+    np.divide(variables - centre[:, None], scale[:, None], out=standard[1:])
     terms = standard[factors[0]]
     terms *= standard[factors[1]]
     terms *= standard[factors[2]]

@@ -17,13 +17,15 @@ from wzgrid.theory.design import PLANCK_REGION, is_wide, recombination_universe,
 from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.exact import expansion
 from wzgrid.theory.fast import RECOMBINATION, recombination_scales
-from wzgrid.theory.fitting import fit_emulator
+from wzgrid.theory.fitting import fit_emulator, regress
 from wzgrid.theory.products import Accuracy
 from wzgrid.theory.regression import Regression
 from wzgrid.theory.store import SolutionStore
 from wzgrid.theory.universe import Solution, Universe
 
 _RECOMBINATION_TERMS, _LEAST_RECOMBINATIONS = 44, 240
+_RECOMBINATION_SCALES = np.array([2e-3, 3e-4, 3e-3, 3e-3])
+"""How well r_d, theta*, z* and z_drag are measured or need to be known."""
 _FINER_SHARES = {Accuracy.LENSING: 0.04, Accuracy.ACT: 0.03}
 _LEAST_FINER = 12
 
@@ -50,8 +52,11 @@ def recombination_example(universe: Universe) -> tuple[Array, Array]:
 def fit_recombination(examples: list[tuple[Array, Array]]) -> Regression:
     inputs, outputs = (np.hstack(part) for part in zip(*examples, strict=True))
     # Near Planck's densities, with little early dark energy, the data are most precise.
-    distance = np.linalg.norm(inputs[:3] - np.median(inputs[:3], axis=1)[:, None], axis=0)
-    return Regression.fit(inputs, outputs, _RECOMBINATION_TERMS, 1 / (0.3 + distance) ** 3)
+    own = inputs[variables.EXTENSION_ROWS :]
+    distance = np.linalg.norm(own - np.median(own, axis=1)[:, None], axis=0)
+    return regress(
+        inputs, outputs, _RECOMBINATION_SCALES, _RECOMBINATION_TERMS, (0.3 + distance) ** -3
+    )
 
 
 def train(
@@ -75,7 +80,9 @@ def train(
         solutions, finer = solved(list(range(size)), Accuracy.STANDARD, Accuracy.PAPER), {}
         for accuracy, share in _FINER_SHARES.items():
             if accuracy <= highest:
-                usable = [i for i, s in solutions.items() if accuracy < Accuracy.ACT or _for_act(i, s)]
+                usable = [
+                    i for i, s in solutions.items() if accuracy < Accuracy.ACT or _for_act(i, s)
+                ]
                 finer[accuracy] = solved(usable[: max(round(share * size), _LEAST_FINER)], accuracy)
         count = max(size // 2, _LEAST_RECOMBINATIONS)
         examples = list(

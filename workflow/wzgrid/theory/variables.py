@@ -5,13 +5,16 @@ import numpy as np
 from wzgrid.core.arrays import Array, Parameters
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.extensions.curvature import CURVATURE
+from wzgrid.cosmology.extensions.extension import Extension
 from wzgrid.theory.background import Background
 from wzgrid.theory.grid import LOG_Y
 
 _ERAS = np.log1p([0, 0.12, 0.28, 0.5, 0.8, 1.2, 1.8, 2.7, 4.5, 10, 35, 180, 1090])
 _ERA_WEIGHTS = np.array([np.interp(LOG_Y, _ERAS, tent) for tent in np.eye(len(_ERAS))])
 _ERA_WEIGHTS = (_ERA_WEIGHTS / _ERA_WEIGHTS.sum(axis=1, keepdims=True)).astype(np.float32)
-ERAS = len(_ERAS)
+_ROWS_EACH = 3
+EXTENSION_ROWS = _ROWS_EACH * len(EXTENSIONS)
+"""The variables of every regression begin with these."""
 _TYPICAL_TAU, _TYPICAL_LOG_A = 0.07, 3.0
 
 
@@ -20,16 +23,23 @@ def amplitude(points: Parameters, damped: bool) -> Array:
     return np.exp(points["logA"] - _TYPICAL_LOG_A - (2 * points["tau"] if damped else 0))
 
 
-def _extensions(points: Parameters, background: Background) -> list[Array]:
-    """Curvature counts by its angle at last scattering. Any other, by its value and its presence."""
-    zero, rows = np.zeros(len(background.valid)), []
-    for name, extension in EXTENSIONS.items():
-        if extension is CURVATURE:
-            curved = background.curvature is not None
-            rows.append(background.curvature * background.lengths[1] ** 2 if curved else zero)
-        else:
-            rows += [points.get(name, zero + extension.parameter.in_lcdm), zero + (name in points)]
-    return rows
+def _extensions(points: Parameters, background: Background) -> Array:
+    """For each: how far it is from LCDM, whether it is there, and whether it is past its switch."""
+    rows = np.zeros((len(EXTENSIONS), _ROWS_EACH, len(background.valid)), np.float32)
+    for own, (name, extension) in zip(rows, EXTENSIONS.items(), strict=True):
+        if name in points:
+            own[0], own[1] = points[name] - extension.parameter.in_lcdm, 1
+            own[2] = points[name] > extension.camb_switch
+            if extension is CURVATURE:
+                # What counts is the squared angle to last scattering.
+                own[0] = background.curvature * background.lengths[1] ** 2
+    return rows.reshape(EXTENSION_ROWS, -1)
+
+
+def absent_rows(extensions: tuple[Extension, ...]) -> list[int]:
+    """The variables that are zero with these extensions alone."""
+    present = np.repeat([extension in extensions for extension in EXTENSIONS.values()], _ROWS_EACH)
+    return np.flatnonzero(~present).tolist()
 
 
 def shared_variables(points: Parameters, background: Background) -> Array:
@@ -46,15 +56,15 @@ def primary_variables(points: Parameters, background: Background, shared: Array)
     tau, theta = points["tau"], points["theta"] if "theta" in points else background.theta
     base = [points["ombh2"], points["omch2"], theta, points["ns"]]
     base += [tau, (tau - _TYPICAL_TAU) ** 2, points["logA"] - 2 * tau]
-    return np.concatenate([base, shared])
+    return np.concatenate([shared, base])
 
 
 def matter_variables(points: Parameters, background: Background, shared: Array) -> Array:
     scales = [points["ombh2"], background.fluids.cold, background.hubble_today, background.theta]
-    return np.concatenate([np.log(scales), [points["ns"], points["logA"]], shared])
+    return np.concatenate([shared, np.log(scales), [points["ns"], points["logA"]]])
 
 
 def recombination_variables(points: Parameters, background: Background) -> Array:
     densities = np.log([points["ombh2"], background.fluids.cold])
     early = [background.dark_energy_fraction(-1)]
-    return np.concatenate([densities, early, _extensions(points, background)])
+    return np.concatenate([_extensions(points, background), densities, early])

@@ -17,3 +17,5 @@ class Extension:
     """Omega h^2 a^3 beyond the standard universe's, from the values and redshifts."""
     added_matter: Callable[[Array], Array] | None = None
     """The part of that which counts in Omega_m h^2."""
+    camb_switch: float = float("inf")
+    """A value at which CAMB changes method, so that its spectra jump a little."""

@@ -25,4 +25,5 @@ NEUTRINO_MASS = Extension(
     lambda mnu: {"mnu": mnu, "num_massive_neutrinos": _SPECIES},
     _added_density,
     _added_matter,
+    camb_switch=0.3,
 )
