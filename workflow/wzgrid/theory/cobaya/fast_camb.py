@@ -1,0 +1,158 @@
+"""The fast theory for cobaya's own runs, in the place of its `camb`."""
+
+from typing import Any
+
+import numpy as np
+from cobaya.log import LoggedError
+
+from wzgrid import __version__
+from wzgrid.core.arrays import Parameters, batch_of_one
+from wzgrid.core.paths import SHIPPED_EMULATOR
+from wzgrid.cosmology.basis import BASE, Basis
+from wzgrid.cosmology.dark_energy.cpl import CPL, W0, WA
+from wzgrid.cosmology.extensions import EXTENSIONS
+from wzgrid.cosmology.prior import Prior
+from wzgrid.cosmology.radiation import N_EFF, STANDARD_MASS
+from wzgrid.theory.cobaya.requirements import (
+    PARAMETERS,
+    MissingProductError,
+    needs_for,
+    parameter_values,
+)
+from wzgrid.theory.cobaya.supplier import Batch, Supplier
+from wzgrid.theory.emulator import Emulator
+from wzgrid.theory.fast import FastTheory
+from wzgrid.theory.fluids import neutrino_matter
+from wzgrid.theory.products import Accuracy, Needs
+
+_DEFAULTS = {"w": -1.0, "wa": 0.0, "omk": 0.0, "mnu": STANDARD_MASS, "nnu": N_EFF}
+_INPUTS = ("ombh2", "omch2", "H0", "cosmomc_theta", "As", "ns", "tau", *_DEFAULTS)
+_N_EFF_TOLERANCE = 0.0021
+"""CAMB's default, 3.044, passes for the emulator's 3.046."""
+_CHOICES: dict[str, tuple[Any, ...]] = {
+    "num_massive_neutrinos": (1, 3),
+    "dark_energy_model": ("ppf", "DarkEnergyPPF"),
+    "halofit_version": ("mead2020", "takahashi"),
+    "lens_potential_accuracy": (1, 2, 3, 4),
+}
+_HUBBLE_RANGE = (10.0, 100.0)
+"""CAMB's default for `theta_H0_range`."""
+
+
+class FastCAMB(Supplier):
+    """w0-wa cosmologies with CAMB's names for parameters and products."""
+
+    extra_args: dict[str, Any] | None = None
+    emulator: str | None = None
+    speed = 1000
+    stop_at_error = True
+
+    def initialize(self) -> None:
+        self._emulator = Emulator.read(self.emulator or SHIPPED_EMULATOR)
+        self._options, self._needs = self.extra_args or {}, Needs()
+        self._theories: dict[tuple[str, ...], FastTheory] = {}
+        for name, value in self._options.items():
+            if name not in (*_DEFAULTS, "theta_H0_range") and value not in _CHOICES.get(name, ()):
+                raise self._error(f"extra_args cannot have {name}: {value}.")
+
+    def _error(self, message: str) -> LoggedError:
+        """cobaya never takes this kind for a zero likelihood."""
+        return LoggedError(self.log, "%s", f"wzgrid's fast theory: {message}")
+
+    def get_version(self) -> str:
+        return __version__
+
+    def get_can_support_params(self) -> list[str]:
+        return [name for name in _INPUTS if name not in self._options]
+
+    def get_can_provide_params(self) -> list[str]:
+        return [name for name in PARAMETERS if name not in ("logA", "As", "ns", "tau")]
+
+    def must_provide(self, **requirements: Any) -> None:
+        super().must_provide(**requirements)
+        self._theories.clear()
+        try:
+            for name, options in requirements.items():
+                self._needs |= needs_for(name, options)
+        except MissingProductError as error:
+            raise self._error(f"it cannot supply {error}.") from error
+
+    def initialize_with_provider(self, provider: Any) -> None:
+        super().initialize_with_provider(provider)
+        if ("H0" in self.input_params) == ("cosmomc_theta" in self.input_params):
+            raise self._error("it takes one of H0 and cosmomc_theta.")
+        wanted = ["ombh2", "omch2", *["As", "ns"] * self._needs.perturbations]
+        for name in (*wanted, *["tau"] * self._needs.primary):
+            if name not in self.input_params:
+                raise self._error(f"it needs the parameter {name}.")
+
+    def _extensions(self, values: dict[str, float]) -> tuple[str, ...]:
+        degenerate = self._options.get("num_massive_neutrinos") == 3
+        if not degenerate and values["mnu"] != STANDARD_MASS:
+            raise self._error(
+                f"one massive neutrino must have mnu = {STANDARD_MASS}. For other masses, set "
+                "num_massive_neutrinos: 3 under extra_args."
+            )
+        if abs(values["nnu"] - N_EFF) > _N_EFF_TOLERANCE:
+            raise self._error(f"nnu is always {N_EFF}.")
+        return (*["mnu"] * degenerate, *["omk"] * bool(values["omk"]))
+
+    def _basis(self) -> Basis:
+        if "cosmomc_theta" in self.input_params:
+            return Basis.ACOUSTIC
+        late = self._needs.parameters <= {"H0", "omegam", "ombh2", "omch2"}
+        return Basis.LATE if late and not self._needs.perturbations else Basis.DENSITIES
+
+    def _accuracy(self) -> Accuracy:
+        finer = self._options.get("lens_potential_accuracy", 1) > 1
+        accuracy = max(self._needs.accuracy, Accuracy.LENSING if finer else Accuracy.STANDARD)
+        if self._options.get("halofit_version") != "takahashi" or not self._needs.spectra:
+            return accuracy
+        if accuracy > Accuracy.STANDARD:
+            raise self._error("takahashi comes with lens_potential_accuracy 1 and l < 2509 only.")
+        return Accuracy.PAPER
+
+    def _theory(self, extensions: tuple[str, ...]) -> FastTheory:
+        if extensions not in self._theories:
+            basis, needs = self._basis(), self._needs
+            others = [BASE[name] for name in basis.sampled]
+            others += [EXTENSIONS[name].parameter for name in extensions]
+            low, high = self._options.get("theta_H0_range", _HUBBLE_RANGE)
+            prior = Prior("CPL", basis, tuple(others), CPL((W0, WA)), (low, high))
+            needs = Needs(needs.redshifts, needs.spectra, needs.parameters, self._accuracy())
+            self._theories[extensions] = FastTheory(prior, needs, self._emulator)
+        return self._theories[extensions]
+
+    def _point(self, values: dict[str, float], prior: Prior) -> Parameters:
+        same = ("ombh2", "omch2", "H0", "ns", "tau", "wa")
+        same += tuple(extension.parameter.name for extension in prior.extensions)
+        point = batch_of_one({n: values[n] for n in same if n in values} | {"w0": values["w"]})
+        if "As" in values:
+            point["logA"] = np.log([1e10 * values["As"]])
+        if prior.basis.solves_hubble:
+            return point | {"theta": np.array([100 * values["cosmomc_theta"]])}
+        matter = point["ombh2"] + point["omch2"] + neutrino_matter(prior.extensions, point)
+        return point | {"omegam": matter / (point["H0"] / 100) ** 2}
+
+    def calculate(self, state: dict[str, Any], want_derived: bool = True, **given: float) -> bool:
+        values = _DEFAULTS | self._options | given
+        theory = self._theory(self._extensions(values))
+        point = self._point(values, theory.prior)
+        prediction = theory.predict(point)
+        # As in CAMB, w + wa > 0 and a theta that no H0 in range gives have no likelihood.
+        possible = theory.prior.dark_energy.allows(point)
+        if not possible or (theory.prior.basis.solves_hubble and not prediction.valid[0]):
+            return False
+        if not (prediction.valid[0] and theory.covers(point)[0]):
+            where = ", ".join(f"{name} = {value:.5g}" for name, value in given.items())
+            raise self._error(f"{where} lies outside its coverage. Narrow the prior, or use CAMB.")
+        state["batch"], state["row"] = Batch(prediction, theory.modes), 0
+        state["derived"] = {name: self._value(name, state) for name in self.output_params}
+        return True
+
+    @staticmethod
+    def _value(name: str, state: dict[str, Any]) -> float:
+        return float(parameter_values(name, state["batch"].prediction.parameters)[0])
+
+    def get_param(self, name: str) -> float:
+        return self._value(name, self.current_state)
