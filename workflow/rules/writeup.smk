@@ -92,7 +92,7 @@ rule describe_study:
         "job writeup:describe_study --log {log:q} --name={SNAKEMAKE_VERSION:q}"
 
 
-SHOWN_TABLES = TABLES
+SHOWN_TABLES = [*TABLES, *BAND_TABLES, *RESIDUAL_TABLES, *COMPARISON]
 
 
 rule typeset_tables:

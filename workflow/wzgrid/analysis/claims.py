@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from wzgrid.analysis.bands import band_columns, contour_columns, iso_density_sigma
-from wzgrid.analysis.marginals import Marginals, Plane
+from wzgrid.analysis.bands import MAX_SIGMA, band_columns, contour_columns, iso_density_sigma
+from wzgrid.analysis.marginals import Marginals
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM
 from wzgrid.core.arrays import Array
 from wzgrid.study.paper import MODELS
@@ -30,16 +30,16 @@ class Verdict:
     rule: str
 
 
-def _high_redshifts(plane: Plane) -> Array:
-    return (plane.z > 1.5) & (plane.z < 3)
+def _high_redshifts(z: Array) -> Array:
+    return (z > 1.5) & (z < 3)
 
 
-def second_mode(plane: Plane, average: Marginals) -> Verdict:
-    parts = contour_columns(plane, iso_density_sigma(average))
-    z, low, high = (parts[name][parts["sigma"] == 1] for name in ("z", "w_low", "w_high"))
+def second_mode(z: Array, average: Marginals) -> Verdict:
+    parts = contour_columns(z, average.smooth, iso_density_sigma(average.smooth))
+    at, low, high = (parts[name][parts["sigma"] == 1] for name in ("z", "w_low", "w_high"))
     central = (low <= -1) & (high >= -1)
-    split = np.intersect1d(z[central], z[(high < -1) & (low < PHANTOM)])
-    share = float(np.isin(plane.z[_high_redshifts(plane)], split).mean())
+    split = np.intersect1d(at[central], at[(high < -1) & (low < PHANTOM)])
+    share = float(np.isin(z[_high_redshifts(z)], split).mean())
     rule = (
         "At half or more of the redshifts in 1.5 < z < 3, the 1 sigma region has one part "
         f"around w = -1 and a separate part that reaches below w = {PHANTOM}. "
@@ -48,15 +48,15 @@ def second_mode(plane: Plane, average: Marginals) -> Verdict:
     return Verdict(AVERAGE_WITHOUT_LCDM, np.nan, share, share >= 0.5, rule)
 
 
-def phantom_branch(plane: Plane, average: Marginals) -> Verdict:
-    below = plane.coarse_edges[1:] <= PHANTOM + 1e-9
-    best = float(iso_density_sigma(average)[_high_redshifts(plane)][:, below].min())
+def phantom_branch(z: Array, average: Marginals) -> Verdict:
+    below = (average.smooth.edges[:, 1:] - 1 <= PHANTOM) & _high_redshifts(z)[:, None]
+    best = float(iso_density_sigma(average.smooth).min(where=below, initial=MAX_SIGMA))
     rule = f"The lowest sigma at 1.5 < z < 3 and w < {PHANTOM} is at most 1.5."
     return Verdict(AVERAGE, 1.5, best, best <= 1.5, rule)
 
 
-def no_departure(plane: Plane, models: list[Marginals]) -> Verdict:
-    worst = max(float(band_columns(plane, model)["sigma_lcdm"].max()) for model in models)
+def no_departure(z: Array, models: list[Marginals]) -> Verdict:
+    worst = max(float(band_columns(z, model)["sigma_lcdm"].max()) for model in models)
     rule = "The highest sigma of w = -1, over the five models and all redshifts, is under 2."
     return Verdict("", 2.0, worst, worst < 2, rule)
 
@@ -71,13 +71,13 @@ def occam_step(ln_bayes: dict[str, float], factor: float, error: float) -> Verdi
 
 
 def judge(
-    plane: Plane, marginals: dict[str, Marginals], ln_bayes: dict[str, float], paper: dict[str, Any]
+    z: Array, marginals: dict[str, Marginals], ln_bayes: dict[str, float], paper: dict[str, Any]
 ) -> dict[str, Verdict]:
     """`marginals` holds the models and both averages, on all of the paper's data."""
     verdicts = [
-        second_mode(plane, marginals[AVERAGE_WITHOUT_LCDM]),
-        phantom_branch(plane, marginals[AVERAGE]),
-        no_departure(plane, [marginals[model] for model in MODELS[1:]]),
+        second_mode(z, marginals[AVERAGE_WITHOUT_LCDM]),
+        phantom_branch(z, marginals[AVERAGE]),
+        no_departure(z, [marginals[model] for model in MODELS[1:]]),
         occam_step(ln_bayes, paper["occam_factor"], paper["ln_bayes_err"]),
     ]
     return dict(zip(STATEMENTS, verdicts, strict=True))

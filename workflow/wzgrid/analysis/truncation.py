@@ -10,15 +10,18 @@ from typing import Self
 import numpy as np
 
 from wzgrid.analysis.marginals import prior_draws
-from wzgrid.core.arrays import Parameters, blocks, select
+from wzgrid.core.arrays import Parameters, batch_size, blocks, select
+from wzgrid.cosmology.basis import Basis
 from wzgrid.cosmology.prior import Prior
-from wzgrid.data.dataset import DataSet, needs_of
-from wzgrid.models import BASE_PARAMETERS
-from wzgrid.theory.emulator import Emulator, FastTheory
+from wzgrid.data.dataset import DataSet
+from wzgrid.theory.emulator import Emulator
+from wzgrid.theory.fast import FastTheory
 
 
 @dataclass(frozen=True)
 class Truncation:
+    prior: Prior
+    """Without the parameters that distances do not depend on."""
     points: Parameters
     """Equally weighted draws from what is left."""
     ln_share: float
@@ -26,15 +29,12 @@ class Truncation:
 
     @classmethod
     def of(cls, prior: Prior, data: DataSet, emulator: Emulator, seed: int, size: int) -> Self:
-        unseen = set(BASE_PARAMETERS["cmb"]) - set(BASE_PARAMETERS["acoustic"])
-        ranges = {name: limits for name, limits in prior.ranges.items() if name not in unseen}
-        prior = replace(prior, base="acoustic", ranges=ranges)
-        draws, theory = (
-            prior_draws(prior, seed, size),
-            FastTheory(prior, needs_of([data]), emulator),
-        )
-        count = len(draws["theta"])
+        seen = tuple(p for p in prior.others if p.name in Basis.ACOUSTIC.sampled)
+        prior = replace(prior, basis=Basis.ACOUSTIC, others=seen)
+        draws, theory = prior_draws(prior, seed, size), FastTheory(prior, data.needs, emulator)
+        count = batch_size(draws)
         predictions = (theory.predict(select(draws, block)) for block in blocks(count))
         kept = np.concatenate([p.valid & np.isfinite(data.log_likelihood(p)) for p in predictions])
         share = kept.mean()
-        return cls(select(draws, kept), np.log(share), np.sqrt((1 - share) / (share * count)))
+        error = np.sqrt((1 - share) / (share * count))
+        return cls(prior, select(draws, kept), np.log(share), error)

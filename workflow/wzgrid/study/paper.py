@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from wzgrid.core.paths import ROOT
 from wzgrid.data.catalogue import CATALOGUE, PAPER_DATA
 from wzgrid.data.summaries import SUMMARY_SUFFIX
 from wzgrid.study.combination import Combination
@@ -9,6 +10,7 @@ from wzgrid.study.grid import Study
 
 MODELS = ["LCDM", "wCDM", "tCDM", "1CDM", "2CDM", "3CDM"]
 ALL_DATA = "PabBS"
+PUBLISHED = ROOT / "resources" / "paper.yaml"
 KL_MODEL = "2CDM"
 TRUNCATING_DATA = "bao_dr11"
 PRIORS = {
