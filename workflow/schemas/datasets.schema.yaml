@@ -9,6 +9,7 @@ properties:
 
 $defs:
   errors: {type: array, minItems: 1, items: {type: number, exclusiveMinimum: 0}}
+  column: {description: A name or a position from 1., type: [string, integer], minimum: 1}
   dataset:
     type: object
     required: [kind]
@@ -25,52 +26,108 @@ $defs:
           required: [mean]
           additionalProperties: false
           properties:
-            <<: &common {kind: true, label: true, independent: true}
-            mean: {type: string}
-            covariance: {type: string}
+            <<: &from_files
+              <<: &common {kind: true, label: true, independent: true}
+              covariance: {description: A matrix for the table's rows., type: string}
+              covariance_is:
+                description: What that matrix is. Unless said, total; a packed .npz, inverse.
+                enum: [total, systematic, inverse]
+              trust_errors:
+                description: Accept scatter that is far from what the errors allow. Unless said, no.
+                type: boolean
+            mean: {description: The table., type: string}
+            rdrag_fiducial:
+              description: In Mpc, for a table of D_M r_fid / r_d and H r_d / r_fid.
+              type: number
+              minimum: 50
+              maximum: 300
+            columns:
+              type: object
+              additionalProperties: false
+              properties:
+                z: &column {$ref: "#/$defs/column"}
+                value: *column
+                quantity: *column
+                error: *column
+                correlation: *column
+                DM_over_rs: *column
+                DM_over_rs_error: *column
+                DH_over_rs: *column
+                DH_over_rs_error: *column
+                DV_over_rs: *column
+                DV_over_rs_error: *column
+                DA_over_rs: *column
+                DA_over_rs_error: *column
+                rs_over_DV: *column
+                rs_over_DV_error: *column
+                H_rs: *column
+                H_rs_error: *column
+                F_AP: *column
+                F_AP_error: *column
+                f_sigma8: *column
+                f_sigma8_error: *column
       - if: {required: [kind], properties: {kind: {const: supernovae}}}
         then:
           required: [table]
           additionalProperties: false
           properties:
-            <<: *common
+            <<: *from_files
             table: {type: string}
-            covariance: {type: string}
-            z_min: {type: number, minimum: 0}
+            columns:
+              type: object
+              additionalProperties: false
+              properties: {z: *column, zhel: *column, mu: *column, error: *column}
+            z_min:
+              description: Rows at or below it are left out. Unless said, 0.01.
+              type: number
+              minimum: 0
+            z_max: &z_max {description: Rows above it are left out., type: number, minimum: 0}
       - if: {required: [kind], properties: {kind: {const: hubble}}}
         then:
           required: [table]
           additionalProperties: false
           properties:
-            <<: *common
+            <<: *from_files
             table: {type: string}
-            covariance: {type: string}
+            columns:
+              type: object
+              additionalProperties: false
+              properties: {z: *column, H: *column, error: *column}
       - if: {required: [kind], properties: {kind: {const: gaussian}}}
         then:
           required: [parameter, mean, sd]
           additionalProperties: false
           properties:
             <<: *common
-            parameter: {enum: [H0, omegam, rdrag, ombh2, omch2, theta, tau, ns, logA]}
+            parameter:
+              enum:
+                [H0, omegam, rdrag, ombh2, omch2, theta, tau, ns, logA,
+                 hrd, sigma8, S8, age, mnu, omk]
             mean: {type: number}
             sd: {type: number, exclusiveMinimum: 0}
       - if: {required: [kind], properties: {kind: {const: subset}}}
         then:
-          required: [of, drop]
+          required: [of]
           additionalProperties: false
           properties:
             <<: *common
             of: {type: string}
+            z_min: {description: Rows at or below it are left out., type: number, minimum: 0}
+            z_max: *z_max
             drop:
+              description: The measurements at a redshift, of a quantity, or both.
               type: array
               minItems: 1
               items:
                 type: object
-                required: [z]
+                minProperties: 1
                 additionalProperties: false
                 properties:
                   z: {type: number}
-                  quantity: {enum: [DM_over_rs, DH_over_rs, DV_over_rs, rs_over_DV, H]}
+                  quantity:
+                    enum:
+                      [DM_over_rs, DH_over_rs, DV_over_rs, DA_over_rs, rs_over_DV, H_rs, F_AP,
+                       f_sigma8, H]
       - if: {required: [kind], properties: {kind: {const: cobaya}}}
         then:
           required: [likelihood]
@@ -108,6 +165,10 @@ $defs:
                 DM_over_rs: &errors {$ref: "#/$defs/errors"}
                 DH_over_rs: *errors
                 DV_over_rs: *errors
+                DA_over_rs: *errors
+                F_AP: *errors
+                H_rs: *errors
+                f_sigma8: *errors
                 H: *errors
                 mu: *errors
             truth:

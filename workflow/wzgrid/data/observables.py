@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from wzgrid.core.arrays import Array
+from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.theory.prediction import Prediction
 from wzgrid.theory.products import SPEED_OF_LIGHT, Needs, Product
 
@@ -125,6 +126,9 @@ class ParameterValue(Observable):
         return Needs(parameters=frozenset({self.name}))
 
     def __call__(self, prediction: Prediction) -> Array:
+        if self.name in EXTENSIONS and self.name not in prediction.parameters:
+            # A model without the extension holds its standard value.
+            return np.full((1, len(prediction.valid)), EXTENSIONS[self.name].parameter.in_lcdm)
         return prediction.parameters[self.name][None]
 
 

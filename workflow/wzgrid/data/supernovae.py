@@ -75,8 +75,9 @@ class Cut:
         return Cut(max(self.z_min, other.z_min), min(self.z_max, other.z_max))
 
     def __str__(self) -> str:
-        low = f"{self.z_min:g} < " if np.isfinite(self.z_min) else ""
-        return f"{low}z" + (f" ≤ {self.z_max:g}" if np.isfinite(self.z_max) else "")
+        if not np.isfinite(self.z_max):
+            return f"z > {self.z_min:g}"
+        return f"{self.z_min:g} < " * bool(np.isfinite(self.z_min)) + f"z ≤ {self.z_max:g}"
 
 
 @dataclass(frozen=True, kw_only=True)

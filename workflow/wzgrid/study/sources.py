@@ -16,9 +16,7 @@ from wzgrid.study.models import Models
 
 Declaration = Callable[[str, dict[str, Any], Likelihood | None], Likelihood]
 """From a name, its entry under `datasets` and its parent."""
-_KINDS: dict[str, Declaration] = {"subset": subset, "cobaya": foreign} | dict.fromkeys(
-    ("bao", "supernovae", "hubble", "gaussian"), measured
-)
+_KINDS: dict[str, Declaration] = {"subset": subset, "cobaya": foreign}
 _APPEARANCE = ("label", "independent")
 
 
@@ -61,8 +59,10 @@ class Sources:
             with concerning(f"datasets.{name}.truth"):
                 truth = self.models.truth(entry.get("truth", {}), parent.nuisance if parent else ())
             found = mock(name, entry, parent, truth)
-        else:
+        elif entry["kind"] in _KINDS:
             found = _KINDS[entry["kind"]](name, entry, parent)
+        else:
+            found = measured(name, entry, self.models.config["priors"])
         for path in found.files:
             if not Path(path).is_file():
                 raise WzgridError(f"datasets.{name}: no file {path} (looked from {Path.cwd()}).")

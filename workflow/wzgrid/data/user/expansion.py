@@ -1,0 +1,62 @@
+"""From rows of BAO or H(z) measurements to their Gaussian term."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wzgrid.core.arrays import Array
+from wzgrid.core.errors import WzgridError
+from wzgrid.data.observables import Expansion
+from wzgrid.data.terms import Gaussian
+from wzgrid.data.user.scatter import Sample, rounding_of
+from wzgrid.data.user.table import Table
+from wzgrid.data.user.uncertainty import Uncertainty, uncertainty
+
+MAX_MEASUREMENTS = 1000
+_WRONG_ERRORS = (
+    "a wrong value or label; errors that are fractions, variances or only a part of the whole"
+)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A measurement to a row, in the file's units."""
+
+    table: Table
+    lines: Array
+    z: Array
+    quantities: list[str]
+    values: Array
+    errors: Array
+    """NaN if the table has none."""
+    correlation: Array | None = None
+    """A matrix, if the table gives it."""
+
+    def __post_init__(self) -> None:
+        require_few(self.table, len(self.z))
+
+    def term(self, wrong_values: str, units: Array | float = 1.0) -> tuple[Gaussian, list[str]]:
+        """With its notes. The values times `units` are the quantities."""
+        entry, size = self.table.entry, len(self.z)
+        if self.correlation is None:
+            given = uncertainty(entry, self.errors, np.ones(size, bool))
+        else:
+            factor = self.errors[:, None] * np.linalg.cholesky(self.correlation)
+            given = Uncertainty.from_factor(factor)
+        in_file = given.whiten(np.eye(size))
+        whitening = in_file / units
+        if_inverse = np.linalg.inv(in_file).T / units if entry.unlabelled_covariance else None
+        scaled = Uncertainty(whitening.__matmul__, given.errors * units, given.own_errors * units)
+        names = np.array(self.quantities)
+        steps = {name: rounding_of(self.values[names == name]) for name in set(self.quantities)}
+        rounding = np.array([steps[name] for name in self.quantities]) * units
+        observable, values = Expansion(self.z, self.quantities), self.values * units
+        causes = wrong_values, _WRONG_ERRORS
+        Sample(entry, self.lines, observable, values, rounding, scaled, *causes, if_inverse).vet()
+        notes = [self.table.account(len(set(self.lines))), *given.notes]
+        return Gaussian(observable, whitening, whitening @ values), notes
+
+
+def require_few(table: Table, count: int) -> None:
+    if count > MAX_MEASUREMENTS:
+        raise WzgridError(f"{table.path} has too many rows: the limit is {MAX_MEASUREMENTS:,}.")

@@ -1,0 +1,105 @@
+"""Read a Hubble diagram: supernovae, or any standard candles."""
+
+import numpy as np
+
+from wzgrid.core.arrays import Array
+from wzgrid.data.observables import MAGNITUDES_PER_E_FOLD, Moduli
+from wzgrid.data.supernovae import Cut, supernova_term
+from wzgrid.data.terms import Gaussian
+from wzgrid.data.user.cells import to_numbers
+from wzgrid.data.user.entry import Entry, unsettled
+from wzgrid.data.user.names import REDSHIFT, error_of
+from wzgrid.data.user.scatter import Sample, rounding_of
+from wzgrid.data.user.table import Table
+from wzgrid.data.user.uncertainty import uncertainty
+
+_MODULUS = "(?:mu|dist(?:ance)?mod(?:ulus)?)+(?:obs|corr(?:ected)?|final)?"
+_CORRECTED = ("mbcorr(?:ected)?", _MODULUS, "mush0es")
+_APPARENT = ("mb", "mag", "magnitude", "m")
+_VOCABULARY = {
+    "z": ("zhd", "zcmb", *REDSHIFT),
+    "zhel": ("zhel(?:io(?:centric)?)?",),
+    "mu": (*_CORRECTED, *_APPARENT, "dm"),
+}
+_LIGHT_CURVE = "x1|stretch|c|colou?r"
+_MOST_MAGNITUDES_OFF = 6
+"""Enough for any cosmology, and too little for a placeholder or a row of totals."""
+_SAME_MAGNITUDE = 0.002
+"""Two columns differ by a constant if they do so within rounding."""
+_COARSEST_REDSHIFT = 1e-3
+"""A redshift with fewer decimals was chosen, and not rounded."""
+_WRONG_VALUES = "Check `columns`: mu must be a distance modulus or a corrected magnitude."
+_WRONG_ERRORS = (
+    "the errors belong to another column, or lack the intrinsic scatter; the magnitudes are not "
+    "corrected for stretch and colour; contaminants are not weighted down"
+)
+
+
+def read_supernovae(entry: Entry, cut: Cut) -> tuple[Gaussian, list[str]]:
+    table = Table.read(entry, _VOCABULARY)
+    table.choose("z", "zhel", "mu")
+    if "mu" in table.chosen and table.names:
+        _choose_own_error(table)
+    table.require_roles("z", "mu")
+    _require_standardised(table)
+    # Pantheon's first release has zeros for want of heliocentric redshifts.
+    if "zhel" in table.chosen and not table.numbers("zhel").any():
+        del table.chosen["zhel"]
+    z, magnitude = table.redshifts(), table.numbers("mu")
+    z_helio = table.redshifts("zhel") if "zhel" in table.chosen else z
+    keep = cut.supernovae(z)
+    smooth = magnitude - 5 * np.log10(z * (1 + z_helio))
+    plausible = np.abs(smooth - np.median(smooth[keep])) < _MOST_MAGNITUDES_OFF
+    table.require(plausible | ~keep, "mu", "mu is {}, far off the Hubble diagram of the other rows")
+    errors = uncertainty(entry, table.errors(), keep, comparable=not _for_plots(table))
+    lines, rounding = table.cells.index.to_numpy()[keep], _rounding(z[keep], magnitude[keep])
+    Sample(
+        entry, lines, Moduli(z[keep]), smooth[keep], rounding, errors, _WRONG_VALUES, _WRONG_ERRORS
+    ).vet()
+    notes = [table.account(keep.sum(), "" if keep.all() else f" ({cut})"), *errors.notes]
+    if _for_plots(table) and table.needs_errors:
+        notes.append("Pantheon+ gives its _DIAG errors for plots only: a fit needs its covariance.")
+    return supernova_term(z[keep], z_helio[keep], magnitude[keep], errors.whiten), notes
+
+
+def _rounding(z: Array, magnitude: Array) -> Array:
+    from_redshift = MAGNITUDES_PER_E_FOLD * rounding_of(z, _COARSEST_REDSHIFT) / z
+    return np.hypot(rounding_of(magnitude), from_redshift)
+
+
+def _for_plots(table: Table) -> bool:
+    """Pantheon+'s _DIAG errors are 1.4 times those of its total covariance."""
+    return table.chosen.get("error") in table.named(".*errdiag")
+
+
+def _choose_own_error(table: Table) -> None:
+    """An error named after another column of the table belongs to that column."""
+    own = table.chosen["mu"]
+    # SNANA's mBERR is the light curve fit's alone, whether or not the table has mB.
+    others = (*_CORRECTED, "mb(?!err)", "mag")
+    unclaimed = [name for name in others if table.named(name) in ([], [own])]
+    table.choose_error("|".join([table.pattern(own), *unclaimed]))
+    # DES gives mB_corr no error, but gives one to MU, which differs from it by a constant.
+    for other in table.matching("|".join(_CORRECTED)):
+        same = np.ptp(to_numbers(table.cells[other]) - table.values("mu")) < _SAME_MAGNITUDE
+        if (
+            same
+            and "error" not in table.chosen
+            and table.matching(error_of(table.pattern(other)) + ".*")
+        ):
+            table.chosen["mu"] = other
+            table.choose_error(table.pattern(other))
+
+
+def _require_standardised(table: Table) -> None:
+    if "mu" in table.entry.columns or table.chosen["mu"] not in table.named("|".join(_APPARENT)):
+        return
+    varied = [at for at in table.matching(_LIGHT_CURVE) if np.ptp(to_numbers(table.cells[at])) > 0]
+    if varied:
+        name = table.label(table.chosen["mu"])
+        raise unsettled(
+            f"{table.path} has light curve fits ({', '.join(map(table.label, varied))}) and no mu "
+            f"or m_b_corr, so {name} is not standardised. wzgrid does not fit α and β: give "
+            f"{name} + α x1 - β colour, with its full error. If {name} is corrected already, say:",
+            table.line(table.chosen),
+        )

@@ -1,0 +1,235 @@
+"""A user's table, and which column fills each role. Every complaint names the file and line."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from wzgrid.core.arrays import Array
+from wzgrid.core.errors import WzgridError
+from wzgrid.data.user.cells import mostly_numbers, read_cells, to_numbers
+from wzgrid.data.user.entry import Entry, Matrix, columns_line, unsettled
+from wzgrid.data.user.header import MAX_REDSHIFT, header_of
+from wzgrid.data.user.names import ERROR, Vocabulary, error_of, plain
+from wzgrid.data.user.text import at_line
+
+_WHOLE = "(?:tot(?:al)?|final|renorm|diag)?"
+"""Endings of an error's name that leave it the whole error."""
+_SUPERSEDING = ("renorm", "final")
+"""SNANA's MUERR_RENORM, or MUERR_FINAL, is MUERR with likely contaminants weighted down."""
+_NO_RIVAL = re.compile(
+    r"(stat|sys|vpec|pec|raw|lens|int|met|z|lo|hi|up|plus|minus|flag|var|pct|percent|frac|rel).*"
+)
+"""Endings that make it a part of the error, or no standard deviation."""
+
+
+@dataclass(frozen=True)
+class Table:
+    entry: Entry
+    cells: pd.DataFrame
+    """Text, indexed by line."""
+    names: list[str]
+    """Empty without a header."""
+    vocabulary: Vocabulary
+    chosen: dict[str, int] = field(default_factory=dict)
+    """The column of each role that has one so far."""
+
+    @classmethod
+    def read(cls, entry: Entry, vocabulary: Vocabulary) -> Self:
+        """With the columns that the config names already chosen."""
+        cells, above = read_cells(entry.table)
+        wanted = {plain(name) for name in entry.columns.values() if isinstance(name, str)}
+        table = cls(
+            entry, cells, header_of(entry.table, cells, above, vocabulary, wanted), vocabulary
+        )
+        for role, column in entry.columns.items():
+            at = table._position(role, column)
+            for other in (o for o, taken in table.chosen.items() if taken == at):
+                if {role, other} != {"z", "zhel"}:
+                    raise WzgridError(f"`columns` gives {other} and {role} the same column.")
+            table.chosen[role] = at
+        return table
+
+    def _position(self, role: str, column: str | int) -> int:
+        if column in self.names and self.names.count(str(column)) == 1:
+            return self.names.index(str(column))
+        if str(column).isdecimal():
+            found = [at for at in self.cells if at + 1 == int(column)]
+        else:
+            found = [at for at, name in enumerate(self.plain_names) if name == plain(str(column))]
+        if len(found) != 1:
+            raise WzgridError(
+                f"columns.{role} is {column!r}, which is not one column. {self.contents}"
+            )
+        return found[0]
+
+    @property
+    def path(self) -> str:
+        return self.entry.table
+
+    @cached_property
+    def plain_names(self) -> list[str]:
+        return [plain(name) for name in self.names]
+
+    @cached_property
+    def numeric(self) -> list[int]:
+        return [at for at in self.cells if mostly_numbers(self.cells[at])]
+
+    @property
+    def contents(self) -> str:
+        if self.names:
+            return f"The columns of {self.path} are {', '.join(self.names)}."
+        width, line = self.cells.shape[1], self.cells.index[0]
+        return at_line(self.path, line, f"{width} columns, and no header of that width")
+
+    def key(self, at: int) -> str | int:
+        """What `columns` would call it."""
+        unique = self.names and self.names[at] and self.names.count(self.names[at]) == 1
+        return self.names[at] if unique else at + 1
+
+    def label(self, at: int) -> str:
+        return key if isinstance(key := self.key(at), str) else f"column {key}"
+
+    def named(self, pattern: str) -> list[int]:
+        """The columns with such a plain name."""
+        return [at for at, name in enumerate(self.plain_names) if re.fullmatch(pattern, name)]
+
+    def matching(self, pattern: str) -> list[int]:
+        """Those of them that have no role yet."""
+        return [at for at in self.named(pattern) if at not in self.chosen.values()]
+
+    def pattern(self, at: int) -> str:
+        return re.escape(self.plain_names[at])
+
+    def choose(self, *roles: str) -> None:
+        """Each by its name, unless the config has chosen."""
+        for role in (role for role in roles if role not in self.chosen):
+            self.choose_among(
+                role, next(filter(None, map(self.matching, self.vocabulary[role])), [])
+            )
+
+    def choose_among(self, role: str, candidates: list[int]) -> None:
+        if len({tuple(self.cells[at]) for at in candidates}) > 1:
+            raise unsettled(
+                f"In {self.path}, {' and '.join(map(self.label, candidates))} could each be "
+                f"the {role}. Say which, with one of:",
+                *(self.line(self.chosen | {role: at}) for at in candidates),
+            )
+        if candidates:
+            self.chosen[role] = candidates[0]
+
+    def errors_named(self, value: str) -> list[int]:
+        """The columns whose names make them the whole error of a value, given as a pattern."""
+        found = self.matching(f"(?:{ERROR}|{error_of(value)}){_WHOLE}")
+        names = [self.plain_names[at] for at in found]
+        return [
+            at
+            for at, name in zip(found, names, strict=True)
+            if not any(name + ending in names for ending in _SUPERSEDING)
+        ]
+
+    def choose_error(self, value: str) -> None:
+        if "error" in self.chosen or not (found := self.errors_named(value)):
+            return
+        if not self.needs_errors:  # They will only be compared with the covariance.
+            self.chosen["error"] = found[0]
+            return
+        qualified = f"(?:(?:{value}){ERROR}|{ERROR}(?:{value}))"
+        known = self.matching(qualified + _WHOLE) + self.matching(qualified + _NO_RIVAL.pattern)
+        rivals = [at for at in self.matching(qualified + "[a-z]+") if at not in known]
+        self.choose_among("error", found + [at for at in rivals if at in self.numeric])
+
+    @property
+    def needs_errors(self) -> bool:
+        return not self.entry.covariance or self.entry.covariance_is == Matrix.SYSTEMATIC
+
+    def choose_in_order(self, *roles: str) -> None:
+        """For a table with no header, whose numbers can only be these, the last optional."""
+        if not (self.names or self.entry.columns):
+            used = [at for at in self.cells if at in self.numeric or at < len(roles) - 1]
+            used = [at for at in used if at not in self.chosen.values() and any(self.cells[at])]
+            if len(used) <= len(roles):
+                self.chosen.update(zip(roles, used, strict=False))
+
+    def require_roles(self, *roles: str) -> None:
+        """And the error, unless a covariance holds it."""
+        self.require_columns(*roles, *["error"] * self.needs_errors)
+
+    def require_columns(self, *needed: str) -> None:
+        if not (missing := [role for role in needed if role not in self.chosen]):
+            return
+        example: dict[str, int] = {}
+        for role in needed:
+            taken = [*self.chosen.values(), *example.values()]
+            free = [at for at in self.cells if (at in self.numeric) != (role == "quantity")]
+            free = [at for at in free if at not in taken]
+            later = [at for at in free if at > max(example.values(), default=-1)]
+            example[role] = self.chosen.get(role, [*later, *free, -1][0])
+        problem = f"{self.contents} None is known to be the plain {' or '.join(missing)}"
+        if "error" in missing and not self.entry.covariance:
+            problem += ", and no `covariance` is given"
+        if -1 in example.values():
+            raise WzgridError(f"{problem}.")
+        advice = "Say which column is which, by name or by position from 1, as in:"
+        if self.names:
+            nearest = " or ".join(self.label(example[role]) for role in missing)
+            advice = (
+                f"If {nearest} is a percentage, a variance, or scaled in any way, convert and "
+                "rename it. Only if it is not, say which column is which, as in:"
+            )
+        raise unsettled(f"{problem}. {advice}", self.line(example))
+
+    def line(self, chosen: dict[str, int]) -> str:
+        return columns_line({role: self.key(at) for role, at in chosen.items()})
+
+    def require(self, holds: Array, role: str, problem: str) -> None:
+        """`problem` has {} for the cell."""
+        column = self.cells[self.chosen[role]]
+        for line in column.index[~holds][:1]:
+            raise WzgridError(at_line(self.path, line, problem.format(repr(column[line]))))
+
+    def values(self, role: str) -> Array:
+        """NaN where a cell holds no number, and everywhere if the role has no column."""
+        if role not in self.chosen:
+            return np.full(len(self.cells), np.nan)
+        return to_numbers(self.cells[self.chosen[role]])
+
+    def numbers(self, role: str) -> Array:
+        values = self.values(role)
+        self.require(np.isfinite(values), role, role + " is {}, not a finite number")
+        return values
+
+    def positive(self, role: str) -> Array:
+        values = self.numbers(role)
+        self.require(values > 0, role, role + " is {}, but must be positive")
+        return values
+
+    def errors(self) -> Array:
+        """Beside a covariance they may be zero, and beside a total one anything."""
+        if not self.entry.covariance:
+            return self.positive("error")
+        if self.needs_errors:
+            self.require(self.numbers("error") >= 0, "error", "error is {}, which is negative")
+        return self.values("error")
+
+    def redshifts(self, role: str = "z", allow_zero: bool = False) -> Array:
+        z = self.numbers(role)
+        self.require(z >= 0, role, "the redshift {} is negative")
+        self.require((z > 0) | allow_zero, role, "a distance at redshift {} is zero")
+        self.require(z <= MAX_REDSHIFT, role, f"the redshift {{}} is above {MAX_REDSHIFT}")
+        return z
+
+    def account(self, used: int, condition: str = "") -> str:
+        """A sentence on what was read."""
+        rows = len(self.cells)
+        count = f"{rows} row{'s' * (rows > 1)}" if used == rows else f"{used} of {rows} rows"
+        roles = [role for role in self.chosen if role != "error" or self.needs_errors]
+        labels = {
+            role: self.label(self.chosen[role])
+            for role in sorted(roles, key=self.chosen.__getitem__)
+        }
+        sources = (name if name == role else f"{name} as {role}" for role, name in labels.items())
+        return f"{count} of {self.path}{condition}, using {', '.join(sources)}."

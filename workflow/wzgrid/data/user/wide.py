@@ -1,0 +1,140 @@
+"""A BAO table as papers print it: a row for each redshift, and a column for each quantity."""
+
+import re
+
+import numpy as np
+
+from wzgrid.core.arrays import Array
+from wzgrid.core.errors import WzgridError
+from wzgrid.data.user.cells import to_numbers
+from wzgrid.data.user.entry import unsettled
+from wzgrid.data.user.expansion import Rows, require_few
+from wzgrid.data.user.names import ERROR, error_of
+from wzgrid.data.user.quantities import GROWTH_RATE, SPELLINGS
+from wzgrid.data.user.table import Table
+from wzgrid.data.user.text import at_line
+
+_COEFFICIENT = "(?:r|rho|corr(?:el(?:ation)?)?(?:coeff?(?:icient)?)?)"
+_PAIRS = {
+    ("DM_over_rs", "DH_over_rs"): "d?md?h|d?hd?m",
+    ("DV_over_rs", "F_AP"): "d?v(?:f?ap|d?m/?d?h)",
+    ("DA_over_rs", "H_rs"): "d?ah",
+}
+"""How the name of a correlation may end, to say which quantities it is between."""
+CORRELATION = f"{_COEFFICIENT}(?:{'|'.join(_PAIRS.values())}|off)?"
+_ABSENT = r"(?i)[-–—.…]*|nan|n/?a|none"
+_MAIN_PAIR = ["DM_over_rs", "DH_over_rs"]
+
+
+def wide_rows(table: Table) -> Rows:
+    quantities = _choose_columns(table)
+    present = np.array([_present(table, quantity) for quantity in quantities]).T
+    _leave_out_repeats(table, quantities, present)
+    for line in table.cells.index[~present.any(axis=1)][:1]:
+        raise WzgridError(at_line(table.path, line, f"it has none of {', '.join(quantities)}"))
+    require_few(table, present.sum())
+    values = np.array([table.values(q) for q in quantities]).T
+    errors = np.array([table.values(f"{q}_error") for q in quantities]).T
+    for at, quantity in enumerate(quantities):
+        checked = {quantity: values, f"{quantity}_error": errors}
+        for role in (role for role in checked if role == quantity or table.needs_errors):
+            sound = np.isfinite(column := checked[role][:, at]) & (column > 0)
+            table.require(sound | ~present[:, at], role, role + " is {}, not a positive number")
+    row, column = np.nonzero(present)
+    return Rows(
+        table,
+        table.cells.index.to_numpy()[row],
+        table.redshifts()[row],
+        [quantities[at] for at in column],
+        values[present],
+        errors[present],
+        _correlation(table, quantities, present),
+    )
+
+
+def _present(table: Table, role: str) -> Array:
+    return ~table.cells[table.chosen[role]].str.fullmatch(_ABSENT).to_numpy(bool)
+
+
+def _choose_columns(table: Table) -> list[str]:
+    """The quantities that the config names, or else all that the header does."""
+    for role in table.chosen.keys() & {"value", "quantity", "error"}:
+        raise WzgridError(f"columns.{role} is for a table with one measurement to a row.")
+    if not table.chosen.keys() & SPELLINGS.keys():
+        for at in (at for at in table.matching("(quantity|type).*") if at in table.numeric):
+            raise WzgridError(
+                f"In {table.path}, {table.label(at)} seems to hold codes for quantities, which "
+                f"differ between programs. Write their names there: {', '.join(SPELLINGS)}."
+            )
+        table.choose(*SPELLINGS)
+    quantities = [quantity for quantity in SPELLINGS if quantity in table.chosen]
+    for quantity in (q for q in quantities if f"{q}_error" not in table.chosen):
+        short = re.sub("_over_rs|_rs|_", "", quantity).lower()
+        named = table.matching(error_of(f"{SPELLINGS[quantity]}|{short}"))
+        beside = [at for at in table.matching(ERROR) if at == table.chosen[quantity] + 1]
+        table.choose_among(f"{quantity}_error", named + beside)
+    errors = [f"{quantity}_error" for quantity in quantities if table.needs_errors]
+    table.require_columns("z", *(quantities or _MAIN_PAIR), *errors)
+    if table.entry.covariance and len(quantities) > 1:
+        raise WzgridError(
+            f"{table.path} has several quantities to a row, so the order of the covariance's rows "
+            "is unknown. Write it with one measurement to a row: z, value, quantity."
+        )
+    return quantities
+
+
+def _leave_out_repeats(table: Table, quantities: list[str], present: Array) -> None:
+    """Two distances say all that BAO can at one redshift, and DESI prints four."""
+    distance = np.array(quantities) != GROWTH_RATE
+    crowded = present[:, distance].sum(axis=1) > 2
+    if not crowded.any():
+        return
+    main = np.isin(quantities, _MAIN_PAIR)
+    problem = "more than two distances at one redshift would count the data twice"
+    problem = at_line(table.path, table.cells.index[crowded][0], problem)
+    if (present[crowded][:, main].sum(axis=1) < 2).any():
+        raise WzgridError(f"{problem} Name two of them under `columns`.")
+    if not table.entry.columns.keys() >= {*_MAIN_PAIR}:
+        raise unsettled(
+            f"{problem} To use D_M and D_H, and the others only in rows without those, say:",
+            table.line(table.chosen),
+        )
+    present[np.ix_(crowded, distance & ~main)] = False
+
+
+def _correlation(table: Table, quantities: list[str], present: Array) -> Array | None:
+    """The matrix for all the measurements, from each row's coefficient."""
+    paired = present.sum(axis=1) > 1
+    if not paired.any():
+        return None
+    pairs = {tuple(np.array(quantities)[row].tolist()) for row in present[paired]}
+    if "correlation" not in table.chosen:
+        _choose_correlation(table, pairs)
+    if "correlation" not in table.chosen:
+        return None
+    if max(map(len, pairs)) > 2:
+        raise WzgridError(
+            f"One correlation cannot describe three quantities. Write {table.path} with one "
+            "measurement to a row, and give a `covariance`."
+        )
+    rho = table.values("correlation")
+    problem = "the correlation is {}, but must lie between -1 and 1"
+    table.require((np.abs(rho) < 1) | ~paired, "correlation", problem)
+    row = np.nonzero(present)[0]
+    matrix = np.where(row[:, None] == row, rho[row], 0.0)
+    np.fill_diagonal(matrix, 1)
+    return matrix
+
+
+def _choose_correlation(table: Table, pairs: set[tuple[str, ...]]) -> None:
+    endings = [ending for pair, ending in _PAIRS.items() if pairs == {pair}]
+    own = table.matching(f"{_COEFFICIENT}(?:{'|'.join([*endings, 'off'])})?")
+    table.choose_among("correlation", own)
+    free = [at for at in table.numeric if at not in table.chosen.values()]
+    alike = [at for at in free if np.nanmax(np.abs(to_numbers(table.cells[at]))) < 1]
+    if alike and not own:
+        raise unsettled(
+            f"In {table.path}, {table.label(alike[-1])} may be the correlation. If it is not, "
+            "delete it. If it is, say:",
+            table.line(table.chosen | {"correlation": alike[-1]}),
+        )
