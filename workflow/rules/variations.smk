@@ -1,8 +1,15 @@
 # What significance.smk asks of the study.
-from wzgrid.side_studies import TENSION, prior_variations, tension_pairs
+from wzgrid.data.foreign.declaration import Foreign
+from wzgrid.study.spec import Importance
+from wzgrid.study.targets import TARGETS, mocks_path, stamp, target_fingerprint
+from wzgrid.study.tensions import TENSION, tension_pairs
+from wzgrid.study.variations import prior_variations
 
-MOCKS = f"{OUT}/mocks/{{model}}/{{combination}}.h5"
-IMPORTANCE = STUDY.config["sampler"] == "importance"
+MOCKS = mocks_path(STUDY, "{model}", "{combination}")
+VARIATIONS = prior_variations(STUDY)
+NARROWED = [
+    one.side for one in VARIATIONS if one.may_narrow and isinstance(STUDY.sampler, Importance)
+]
 
 
 def unless(condition, problem):
@@ -10,34 +17,27 @@ def unless(condition, problem):
     return lambda wildcards: [] if condition else sys.exit(f"wzgrid: {problem}")
 
 
-def mock_emulator():
-    """All models must see the same mocks, and so share one emulator that covers them all."""
-    trained = {STUDY.emulator(prior) for prior in STUDY.priors} - {shipped_emulator()}
-    if len(trained) > 1:
-        return rules.train_emulator.output.emulator
-    return min(trained, default=shipped_emulator())
+def target_tables(target):
+    return [table(name) for name in TARGETS[target]]
 
 
-def variations():
-    """The label, cells and checks of the study itself, and of each other prior on w(z)."""
-    chosen = STUDY.picked("sensitivity")
-    listed = [{"label": "baseline", "cells": cells(combinations=chosen), "checks": checks()}]
-    for side, variation in prior_variations(STUDY).items():
-        models = variation["models"]
-        paths = [CHECK.format(side=side, model=model) for model in models]
-        listed.append(
-            {
-                "label": variation["label"],
-                "cells": cells(side, models),
-                "checks": [path for path in checks(side) if path in paths],
-            }
-        )
-    return listed
+def findings_fingerprint(target):
+    """Worked out only when the target is asked for, since it builds every side study's models."""
+
+    def found(wildcards):
+        try:
+            return target_fingerprint(STUDY, target)
+        except WzgridError as error:
+            sys.exit(f"wzgrid: {target}: {error}")
+
+    return found
 
 
-OTHER_W_RANGES = [
-    side
-    for side, variation in prior_variations(STUDY).items()
-    if IMPORTANCE and "priors" in variation["changes"]
-]
-VARIATIONS = variations()
+def simulated_data(wildcards):
+    for likelihood in STUDY.likelihoods(wildcards.combination):
+        if isinstance(likelihood, Foreign):
+            sys.exit(
+                f"wzgrid: calibration cannot simulate {likelihood.name}, a cobaya likelihood. "
+                "Leave it out of calibration.combinations."
+            )
+    return datasets(Combination(wildcards.combination).names)

@@ -274,6 +274,29 @@ properties:
         type: array
         uniqueItems: true
         items: {$ref: "#/$defs/w_range"}
+      priors:
+        description: >-
+          Other values of priors.w0, wa, mnu or omk; each entry is one variation. The range of mnu
+          or omk is halved if no entry names it.
+        default: [{w0: [-2, 0], wa: [-3, 1]}, {w0: [-3, 1], wa: [-3, 2]}]
+        type: array
+        uniqueItems: true
+        items:
+          type: object
+          minProperties: 1
+          additionalProperties: false
+          properties:
+            w0: {$ref: "#/properties/priors/properties/w0"}
+            wa: {$ref: "#/properties/priors/properties/wa"}
+            mnu: {$ref: "#/properties/priors/properties/mnu"}
+            omk: {$ref: "#/properties/priors/properties/omk"}
+      parameters:
+        description: >-
+          Other ranges for the parameters of a model under dark_energy, as in
+          {mine: {w0: [-2, 0]}}. A model that is not named has each of its priors halved.
+        default: {}
+        type: object
+        additionalProperties: {type: object, additionalProperties: {$ref: "#/$defs/pair"}}
       model_priors:
         description: Other values of model_prior, by name, beside the built-in ones.
         default: {}

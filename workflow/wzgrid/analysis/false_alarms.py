@@ -1,17 +1,28 @@
 """How often a LCDM universe shows as much as the real data do."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from wzgrid.analysis.averages import Shares, average_shares, finished_evidences
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
-from wzgrid.analysis.reconstruct import average_shares, bayes_factors
-from wzgrid.analysis.tables import read_csv, write_csv
+from wzgrid.analysis.tables import read_table, write_csv
 from wzgrid.core.arrays import Array
 from wzgrid.cosmology.model import REFERENCE
+from wzgrid.inference.cell import Failure
 from wzgrid.inference.mocks import Mocks
+from wzgrid.study.grid import Study
+from wzgrid.study.targets import mocks_path
+
+_HELD = 1e-6
+"""A w with a smaller standard deviation is held by the prior."""
+_CHANCE = ["p_value", "p_value_err", "n_mocks"]
+_COLUMNS = {
+    "false_alarm": ["ln_bayes", *_CHANCE, "failure"],
+    "false_alarm_deviation": ["max_deviation", "z", *_CHANCE, "null_median"],
+    "mocks": ["mock", "ln_bayes", "ln_bayes_err", "redone", "max_deviation"],
+}
 
 
 def p_value(observed: float, null: Array) -> dict[str, float]:
@@ -26,56 +37,64 @@ def p_value(observed: float, null: Array) -> dict[str, float]:
 
 def deviations(offset: Array, sd: Array) -> Array:
     """|mean w + 1| / sd; zero where w is held fixed."""
-    return np.abs(offset) / np.where(sd > 1e-3, sd, np.inf)
+    return np.abs(offset) / np.where(sd > _HELD, sd, np.inf)
 
 
-def _largest_deviations(
-    by_model: dict[str, Mocks], ln_bayes: pd.DataFrame, prior: dict[str, float]
-) -> Array:
-    rows = ln_bayes.to_dict("records")
-    shares = np.array([average_shares(row, prior)[AVERAGE_WITHOUT_LCDM] for row in rows])
-    moments = sum(
-        s[:, None, None] * by_model[m].moments for m, s in zip(ln_bayes, shares.T, strict=True)
-    )
-    mean, square = np.swapaxes(moments, 0, 1)
-    return deviations(mean, np.sqrt(np.maximum(square - mean**2, 0))).max(axis=1)
+def largest_deviations(by_model: dict[str, Mocks], model_prior: Shares) -> Array:
+    """For each mock, the largest deviation over z of the average without LCDM."""
+    largest = []
+    for mock in range(len(by_model[REFERENCE].ln_z)):
+        ln_z = {model: found.ln_z[mock] for model, found in by_model.items()}
+        shares = average_shares(ln_z, model_prior)[AVERAGE_WITHOUT_LCDM]
+        mean, square = np.sum([x * by_model[m].moments[mock] for m, x in shares.items()], axis=0)
+        largest.append(deviations(mean, np.sqrt(np.maximum(square - mean**2, 0))).max())
+    return np.array(largest)
 
 
-def tabulate_false_alarms(
-    settings: dict[str, Any],
-    results: list[str],
-    evidences: str,
-    bands: str,
-    factors: str,
-    deviation: str,
-    mocks: str,
-) -> None:
-    grid: dict[str, dict[str, Mocks]] = defaultdict(dict)
-    for result in map(Mocks.read, results):
-        grid[result.combination][result.model] = result
-    averages = read_csv(bands).query("model == @AVERAGE_WITHOUT_LCDM")
-    factor_rows, deviation_rows, every_mock = [], [], []
-    for combination, by_model in grid.items():
-        observed, lcdm = bayes_factors(read_csv(evidences), combination), by_model[REFERENCE]
-        null = pd.DataFrame({model: result.ln_z - lcdm.ln_z for model, result in by_model.items()})
-        for model in null.columns.drop(REFERENCE):
-            result, cell = by_model[model], {"model": model, "combination": combination}
-            chance = p_value(observed[model], null[model].to_numpy())
-            factor_rows.append(cell | {"ln_bayes": observed[model]} | chance)
-            columns = {
-                "mock": null.index,
-                "ln_bayes": null[model],
-                "ln_bayes_err": np.hypot(result.ln_z_err, lcdm.ln_z_err),
-                "redone": (result.redone | lcdm.redone).astype(int),
-            }
-            every_mock.append(pd.DataFrame(cell | columns))
+def _rows(
+    study: Study, combination: str, evidences: pd.DataFrame, band: pd.DataFrame
+) -> list[tuple[str, dict[str, Any]]]:
+    """Each with the name of its table. `band` is that of the real average without LCDM."""
+    outcomes = {model: Mocks.read(mocks_path(study, model, combination)) for model in study.models}
+    observed, rows = finished_evidences(evidences, combination), []
+    causes = evidences[evidences["combination"] == combination].set_index("model")["failure"]
+    failures = {m: causes[m] for m in outcomes if m not in observed}
+    failures |= {m: found.cause for m, found in outcomes.items() if isinstance(found, Failure)}
+    mocks = {m: x for m, x in outcomes.items() if isinstance(x, Mocks) and m not in failures}
+    for model in study.models[1:]:
+        if cause := failures.get(model, failures.get(REFERENCE)):
+            rows.append(("false_alarm", {"model": model, "failure": [cause]}))
+            continue
+        own, lcdm = mocks[model], mocks[REFERENCE]
+        seen, null = observed[model] - observed[REFERENCE], own.ln_z - lcdm.ln_z
+        each = {
+            "mock": range(len(null)),
+            "ln_bayes": null,
+            "ln_bayes_err": np.hypot(own.ln_z_err, lcdm.ln_z_err),
+            "redone": (own.redone | lcdm.redone).astype(int),
+        }
+        rows.append(("false_alarm", {"model": model, "ln_bayes": [seen]} | p_value(seen, null)))
+        rows.append(("mocks", {"model": model} | each))
+    averages = average_shares(dict.fromkeys(mocks, 0.0), study.model_prior)
+    if REFERENCE in mocks and AVERAGE_WITHOUT_LCDM in averages and (band["sd"] > _HELD).any():
+        by_z = deviations(band["mean"].to_numpy() + 1, band["sd"].to_numpy())
+        null, name = largest_deviations(mocks, study.model_prior), {"model": AVERAGE_WITHOUT_LCDM}
+        peak = {"max_deviation": [by_z.max()], "z": band["z"].iloc[by_z.argmax()]}
+        chance = p_value(by_z.max(), null) | {"null_median": np.median(null)}
+        rows.append(("false_alarm_deviation", name | peak | chance))
+        rows.append(("mocks", name | {"mock": range(len(null)), "max_deviation": null}))
+    return rows
+
+
+def tabulate_false_alarms(study: Study) -> None:
+    evidences, bands = read_table(study, "evidences"), read_table(study, "bands")
+    averages = bands[bands["model"] == AVERAGE_WITHOUT_LCDM]
+    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in _COLUMNS}
+    for combination in study.picked("calibration"):
         band = averages[averages["combination"] == combination]
-        seen = deviations(band["mean"].to_numpy() + 1, band["sd"].to_numpy())
-        largest = _largest_deviations(by_model, null, settings["model_prior"])
-        cell = {"model": AVERAGE_WITHOUT_LCDM, "combination": combination}
-        peak = {"max_deviation": seen.max(), "z": band["z"].iloc[seen.argmax()]}
-        deviation_rows.append(cell | peak | p_value(seen.max(), largest))
-        every_mock.append(pd.DataFrame(cell | {"mock": null.index, "max_deviation": largest}))
-    write_csv(factors, pd.DataFrame(factor_rows), settings["outline"])
-    write_csv(deviation, pd.DataFrame(deviation_rows), settings["outline"])
-    write_csv(mocks, pd.concat(every_mock), settings["outline"])
+        for name, columns in _rows(study, combination, evidences, band):
+            parts[name].append(pd.DataFrame(columns | {"combination": combination}))
+    for name, wanted in _COLUMNS.items():
+        table = pd.concat(parts[name] or [pd.DataFrame()])
+        table = table.reindex(columns=["model", "combination", *wanted])
+        write_csv(study.layout.table(name), table, study)

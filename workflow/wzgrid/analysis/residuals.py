@@ -21,6 +21,8 @@ from wzgrid.theory.fast import FastTheory
 from wzgrid.theory.products import GROWTH_Z
 
 _DRAWS, _CURVE_POINTS, _SUPERNOVA_BINS = 4000, 80, 12
+_FREE_OFFSET = 1.0
+"""In magnitudes. Supernovae whose offset is known better than this have calibrators."""
 _POINT_COLUMNS = ["combination", "dataset", "quantity", "z", "residual", "error"]
 _BAND_COLUMNS = ["model", "combination", "quantity", "z", *QUANTILES]
 
@@ -49,7 +51,7 @@ def _ratio_points(term: Term, observable: Expansion, best: _Universes) -> pd.Dat
 
 
 def _modulus_points(term: Gaussian, observable: Moduli, best: _Universes) -> pd.DataFrame:
-    """Least-squares residuals in bins. The free offset makes their mean by `weight` zero."""
+    """Least-squares residuals in bins. A free offset makes their mean by `weight` zero."""
     x = np.sqrt(np.log1p(observable.z))
     which = np.minimum((x - x.min()) / np.ptp(x) * _SUPERNOVA_BINS, _SUPERNOVA_BINS - 1).astype(int)
     bins = which[:, None] == np.unique(which)
@@ -59,7 +61,10 @@ def _modulus_points(term: Gaussian, observable: Moduli, best: _Universes) -> pd.
     binned = Gaussian(observable, term.matrix @ bins, residual)
     mean, covariance = binned.moments()
     weight = np.linalg.norm(binned.matrix, axis=0) ** 2
-    centring = np.eye(len(mean)) - weight / weight.sum()
+    weight /= weight.sum()
+    if np.linalg.norm(term.matrix.sum(axis=1)) > 1 / _FREE_OFFSET:
+        weight[:] = 0
+    centring = np.eye(len(mean)) - weight
     knots = bins * np.linalg.norm(term.matrix, axis=0)[:, None] ** 2
     return pd.DataFrame(
         {
@@ -67,7 +72,7 @@ def _modulus_points(term: Gaussian, observable: Moduli, best: _Universes) -> pd.
             "z": observable.z @ knots / knots.sum(axis=0),
             "residual": centring @ mean,
             "error": np.sqrt(np.diag(centring @ covariance @ centring.T)),
-            "weight": weight / weight.sum(),
+            "weight": weight,
         }
     )
 
@@ -91,7 +96,7 @@ def _band(points: pd.DataFrame, posterior: _Universes, best: _Universes) -> pd.D
     z = np.linspace(0.1, np.sqrt(reach), _CURVE_POINTS) ** 2
     if quantity == "mu":
         at_points, weight = Moduli(points["z"].to_numpy()), points["weight"].to_numpy()
-        offset = weight @ (posterior(at_points) - best(at_points)) / weight.sum()
+        offset = weight @ (posterior(at_points) - best(at_points)) / (weight.sum() or 1)
         residuals = posterior(Moduli(z)) - best(Moduli(z)) - offset
     else:
         observable = Expansion(z, [quantity] * len(z))

@@ -1,106 +1,111 @@
 """How Bayes factors and bands move with the priors."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wzgrid.analysis.bands import band_columns
-from wzgrid.analysis.evidence import QUANTILES, checked_evidences, require_precision
-from wzgrid.analysis.marginals import Marginals, Plane
+from wzgrid.analysis.averages import Shares, average_shares, with_averages
+from wzgrid.analysis.bands import w_columns
+from wzgrid.analysis.evidence import imprecision
+from wzgrid.analysis.marginals import Marginals
 from wzgrid.analysis.planes import AVERAGE
-from wzgrid.analysis.reconstruct import average_shares, with_averages
-from wzgrid.analysis.tables import write_csv
+from wzgrid.analysis.quantiles import QUANTILES
+from wzgrid.analysis.tables import FAILED, write_csv
+from wzgrid.cosmology.dark_energy.history import redshift_grid
 from wzgrid.cosmology.model import REFERENCE
-from wzgrid.inference.cell import Cell
-from wzgrid.models import internal_nodes
+from wzgrid.cosmology.parameters import Role
+from wzgrid.inference.cell import Failure
+from wzgrid.inference.results import Results
+from wzgrid.study.grid import Study
+from wzgrid.study.variations import prior_variations
+
+BASELINE, MODEL_PRIOR = "baseline", "model prior: "
+SAMPLED, REWEIGHTED, UNCHANGED = "sampled", "reweighted", "unchanged"
+_COLUMNS = [
+    *("variation", "method", "model", "combination", "ln_bayes", "ln_bayes_err"),
+    *("ln_bayes_change", "probability", "prior", "failure"),
+]
+_BAND_COLUMNS = ["variation", "model", "combination", "z", "mean", "sd", *QUANTILES]
 
 
 @dataclass(frozen=True)
 class _Result:
     method: str
-    ln_z: float
-    ln_z_err: float
-    marginals: Marginals
+    prior: str = ""
+    """The priors that differ from the study's."""
+    ln_bayes: float = np.nan
+    ln_bayes_err: float = np.nan
+    failure: str = ""
+    marginals: Marginals | None = None
 
 
-def model_priors(
-    models: list[str], own: dict[str, dict[str, float]]
-) -> dict[str, dict[str, float]]:
+def model_priors(study: Study, combination: str) -> dict[str, Shares]:
     """Two built-in priors over models, and the user's."""
 
     def parameters(model: str) -> int:
-        nodes = internal_nodes(model)
-        return {REFERENCE: 0, "wCDM": 1}.get(model, 2 + 2 * (nodes or 0))
+        sampled = study.prior(model, combination).sampled
+        return sum(p.role in (Role.DARK_ENERGY, Role.EXTENSION) for p in sampled)
 
+    models, own = study.models, study.config["sensitivity"]["model_priors"]
     return {
         "half on LCDM": {m: max(len(models) - 1.0, 1.0) if m == REFERENCE else 1.0 for m in models},
         "halved per parameter": {m: 0.5 ** parameters(m) for m in models},
     } | {name: {m: weights.get(m, 1) for m in models} for name, weights in own.items()}
 
 
-def _tables(
-    plane: Plane, results: dict[str, _Result], prior: dict[str, float]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    reference = results[REFERENCE]
-    ln_bayes = {model: result.ln_z - reference.ln_z for model, result in results.items()}
-    errors = [
-        np.hypot(r.ln_z_err, reference.ln_z_err) * (r is not reference) for r in results.values()
-    ]
-    evidence = pd.DataFrame(
-        {
-            "method": [result.method for result in results.values()],
-            "model": list(results),
-            "ln_bayes": list(ln_bayes.values()),
-            "ln_bayes_err": errors,
-            "probability": average_shares(ln_bayes, prior)[AVERAGE],
-        }
-    )
-    marginals = with_averages({m: r.marginals for m, r in results.items()}, ln_bayes, prior)
-    bands = pd.concat(
-        pd.DataFrame(band_columns(plane, one)).assign(model=model)
-        for model, one in marginals.items()
-    )
-    return evidence, bands[["model", "z", "mean", "sd", *QUANTILES]]
+def _result(main: Results, side: Study, model: str, combination: str) -> _Result:
+    study, prior = main.study, side.prior(model, combination)
+    usual = {p.name: p.prior for p in study.prior(model, combination).sampled}
+    changed = "; ".join(f"{p.name} {p.prior}" for p in prior.sampled if p.prior != usual[p.name])
+    own, lcdm = Results(side).outcome(model, combination), main.outcome(REFERENCE, combination)
+    if isinstance(own, Failure):
+        return _Result(FAILED, changed, failure=own.cause)
+    if isinstance(lcdm, Failure):
+        return _Result(FAILED, changed, failure=lcdm.cause)
+    error = float(np.hypot(own.ln_z_err, lcdm.ln_z_err)) * (model != REFERENCE)
+    if cause := imprecision(study, error):
+        return _Result(FAILED, changed, failure=cause)
+    cell = own.read()
+    marginals = Marginals.of(redshift_grid(study.z_max), prior, cell.points(), cell.weights)
+    method = REWEIGHTED if cell.diagnostics.get("reweighted") else SAMPLED
+    return _Result(method, changed, own.ln_z - lcdm.ln_z, error, "", marginals)
 
 
-def tabulate_sensitivity(
-    settings: dict[str, Any], cells: list[str], table: str, bands: str
-) -> None:
-    """`settings["variations"]` gives each variation's label, cells and checks."""
-    plane = Plane.covering(
-        [Cell.read(path, samples=False).prior for path in cells], settings["z_max"]
-    )
-    found: dict[str, dict[str, dict[str, _Result]]] = {}
-    for variation in settings["variations"]:
-        checked = checked_evidences(variation["cells"], variation["checks"])
-        checked = checked.set_index(["model", "combination"])
-        for cell in map(Cell.read, variation["cells"]):
-            row = checked.loc[cell.model, cell.combination]
-            method = "reweighted" if cell.diagnostics.get("reweighted") else "sampled"
-            marginals = Marginals.of(plane, cell.prior, cell.points(), cell.weights)
-            results = found.setdefault(cell.combination, {}).setdefault(variation["label"], {})
-            results[cell.model] = _Result(method, row["ln_z"], row["ln_z_err"], marginals)
+def _marked(results: dict[str, _Result], method: str) -> dict[str, _Result]:
+    return {m: one if one.failure else replace(one, method=method) for m, one in results.items()}
 
-    evidence_tables: list[pd.DataFrame] = []
-    band_tables: list[pd.DataFrame] = []
-    others = model_priors(settings["outline"]["models"], settings["model_priors"])
-    for combination, by_label in found.items():
-        baseline, usual = by_label["baseline"], settings["model_prior"]
-        same = {model: replace(result, method="unchanged") for model, result in baseline.items()}
-        cases = [(label, same | results, usual) for label, results in by_label.items()]
-        reweighted = {model: replace(result, method="reweighted") for model, result in same.items()}
-        cases += [(f"model prior: {name}", reweighted, prior) for name, prior in others.items()]
-        first = _tables(plane, baseline, usual)[0]["ln_bayes"]
-        for label, results, prior in cases:
-            evidence, band = _tables(plane, results, prior)
-            evidence.insert(4, "ln_bayes_change", evidence["ln_bayes"] - first)
-            for part, tables in ((evidence, evidence_tables), (band, band_tables)):
-                part.insert(part.columns.get_loc("model") + 1, "combination", combination)
-                part.insert(0, "variation", label)
-                tables.append(part)
-    evidence = pd.concat(evidence_tables)
-    require_precision(evidence, settings["precision"])
-    write_csv(table, evidence, settings["outline"])
-    write_csv(bands, pd.concat(band_tables), settings["outline"])
+
+def _cases(study: Study, combination: str) -> Iterator[tuple[str, dict[str, _Result], Shares]]:
+    """The label, results and model prior of the study itself, and then of each variation."""
+    main, variations = Results(study), prior_variations(study)
+    baseline = {model: _result(main, study, model, combination) for model in study.models}
+    yield BASELINE, baseline, study.model_prior
+    for label in dict.fromkeys(variation.label for variation in variations):
+        sides = [variation.study(study) for variation in variations if variation.label == label]
+        varied = {m: _result(main, side, m, combination) for side in sides for m in side.models}
+        yield label, _marked(baseline, UNCHANGED) | varied, study.model_prior
+    for name, shares in model_priors(study, combination).items():
+        yield MODEL_PRIOR + name, _marked(baseline, REWEIGHTED), shares
+
+
+def tabulate_sensitivity(study: Study) -> None:
+    rows, bands, z = [], [], redshift_grid(study.z_max)
+    for combination in study.picked("sensitivity"):
+        usual: dict[str, _Result] = {}
+        for label, results, model_prior in _cases(study, combination):
+            usual, names = usual or results, {"variation": label, "combination": combination}
+            marginals = {model: one.marginals for model, one in results.items() if one.marginals}
+            ln_bayes = {model: results[model].ln_bayes for model in marginals}
+            shares = average_shares(ln_bayes, model_prior).get(AVERAGE)
+            for model, one in results.items():
+                change = {"ln_bayes_change": one.ln_bayes - usual[model].ln_bayes}
+                share = {"probability": shares.get(model, 0.0)} if shares else {}
+                rows.append(vars(one) | names | {"model": model} | change | share)
+                del rows[-1]["marginals"]
+            for model, found in with_averages(marginals, ln_bayes, model_prior).items():
+                bands.append(pd.DataFrame(w_columns(z, found) | names | {"model": model}))
+    write_csv(study.layout.table("sensitivity"), pd.DataFrame(rows, columns=_COLUMNS), study)
+    table = pd.concat(bands or [pd.DataFrame()]).reindex(columns=_BAND_COLUMNS)
+    write_csv(study.layout.table("sensitivity_bands"), table, study)

@@ -1,56 +1,96 @@
 """Tension between two data sets, from three evidences (Handley & Lemos 2019, arXiv:1902.04029)."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtri
+from scipy.special import chdtrc
 
-from wzgrid.analysis.tables import data_origin, read_csv, write_csv
-from wzgrid.inference.cell import Cell
+from wzgrid.analysis.tables import NO_FIT, data_origin, read_table, unfitted, write_csv
+from wzgrid.analysis.wilks import wilks_sigma
+from wzgrid.inference.cell import Cell, Failure
+from wzgrid.inference.results import Results
+from wzgrid.inference.verdict import Verdict
+from wzgrid.study.grid import Study
+from wzgrid.study.tensions import Pair, tension_pairs, tension_study
 
 _LEAST_DIMENSIONS = 0.1
 """Below this the two sets constrain nothing in common, and no p-value exists."""
+_COLUMNS = [
+    *("model", "first", "second", "ln_r", "ln_r_err", "ln_suspiciousness"),
+    *("ln_suspiciousness_err", "dimensions", "dimensions_err", "p_value", "sigma"),
+    *("failure", "data", "warning"),
+]
 
 
-def _dimensionality(cell: Cell) -> tuple[float, float]:
-    """Twice the posterior variance of ln L, and the error on the posterior mean of ln L."""
-    deviation = cell.samples["log_like"] - cell.diagnostics["mean_ln_l"]
-    return 2 * cell.weights @ deviation**2, float(np.linalg.norm(cell.weights * deviation))
+@dataclass(frozen=True)
+class Information:
+    """Each is a value and its error."""
+
+    ln_z: tuple[float, float]
+    mean_ln_l: tuple[float, float]
+    dimensions: tuple[float, float]
+    """d = 2 var(ln L), the Bayesian model dimensionality."""
+
+    @classmethod
+    def of(cls, cell: Cell, verdict: Verdict) -> Self:
+        weights, log_like = cell.weights, cell.samples["log_like"].astype(float)
+        deviation = log_like - weights @ log_like
+        variance = weights @ deviation**2
+
+        def shifted(value: float, error: Any) -> tuple[float, float]:
+            return value + verdict.camb_shift, np.hypot(error, verdict.camb_shift_err)
+
+        return cls(
+            shifted(cell.ln_z, cell.ln_z_err),
+            shifted(cell.diagnostics["mean_ln_l"], np.linalg.norm(weights * deviation)),
+            (2 * variance, 2 * float(np.linalg.norm(weights * (deviation**2 - variance)))),
+        )
 
 
-def tension(joint: pd.Series, first: pd.Series, second: pd.Series) -> dict[str, float]:
-    """ln R = ln Z_AB - ln Z_A - ln Z_B, and ln S the same in the posterior mean of ln L."""
-    three = pd.DataFrame([joint, first, second])
-    signs = np.array([1, -1, -1])
-    ln_s, dimensions = signs @ three["mean_ln_l"], -signs @ three["dimensions"]
+def tension(joint: Information, first: Information, second: Information) -> dict[str, float]:
+    """ln R = ln Z_AB - ln Z_A - ln Z_B, ln S the same in <ln L>, and d = d_A + d_B - d_AB."""
+
+    def excess(name: str) -> tuple[float, float]:
+        values, errors = np.transpose([getattr(one, name) for one in (joint, first, second)])
+        return values @ [1, -1, -1], float(np.linalg.norm(errors))
+
+    ln_r, ln_s, lost = excess("ln_z"), excess("mean_ln_l"), excess("dimensions")
+    dimensions = -lost[0]
     # For Gaussian posteriors d - 2 ln S follows a chi-squared law with d degrees of freedom.
-    chi2 = max(dimensions - 2 * ln_s, 0)
-    p_value = chdtrc(dimensions, chi2) if dimensions > _LEAST_DIMENSIONS else np.nan
+    chi2 = max(dimensions - 2 * ln_s[0], 0)
+    shared = dimensions > max(_LEAST_DIMENSIONS, 2 * lost[1])
     return {
-        "ln_r": signs @ three["ln_z"],
-        "ln_r_err": float(np.linalg.norm(three["ln_z_err"])),
-        "ln_suspiciousness": ln_s,
-        "ln_suspiciousness_err": float(np.linalg.norm(three[["mean_err", "camb_shift_err"]])),
+        "ln_r": ln_r[0],
+        "ln_r_err": ln_r[1],
+        "ln_suspiciousness": ln_s[0],
+        "ln_suspiciousness_err": ln_s[1],
         "dimensions": dimensions,
-        "p_value": p_value,
-        "sigma": abs(ndtri(p_value / 2)),
+        "dimensions_err": lost[1],
+        "p_value": chdtrc(dimensions, chi2) if shared else np.nan,
+        "sigma": wilks_sigma(-chi2, dimensions) if shared else np.nan,
     }
 
 
-def tabulate_tension(
-    settings: dict[str, Any], cells: list[str], evidences: str, table: str
-) -> None:
-    found = read_csv(evidences).set_index(["model", "combination"])
-    for cell in map(Cell.read, cells):
-        found.loc[(cell.model, cell.combination), ["dimensions", "mean_err"]] = _dimensionality(
-            cell
-        )
+def _numbers(results: Results, model: str, pair: Pair) -> dict[str, Any]:
+    found = []
+    for combination in (pair.joint, *pair):
+        if isinstance(outcome := results.outcome(model, combination), Failure):
+            return {"failure": outcome.cause}
+        found.append(Information.of(outcome.read(), outcome.verdict))
+    return tension(*found)
+
+
+def tabulate_tension(study: Study) -> None:
+    side = tension_study(study)
+    results, misfits = Results(side), unfitted(read_table(side, "evidences"))
     rows = [
-        {"model": model, "first": first, "second": second}
-        | tension(*(found.loc[model, name] for name in (f"{first}+{second}", first, second)))
-        | {"data": data_origin(settings["outline"], f"{first}+{second}")}
-        for first, second in settings["pairs"]
-        for model in settings["outline"]["models"]
+        {"model": model, **pair._asdict()}
+        | _numbers(results, model, pair)
+        | {"data": data_origin(side, pair.joint)}
+        | {"warning": "" if misfits.keys().isdisjoint([pair.joint, *pair]) else NO_FIT}
+        for pair in tension_pairs(study)
+        for model in study.models
     ]
-    write_csv(table, pd.DataFrame(rows))
+    write_csv(study.layout.table("tension"), pd.DataFrame(rows, columns=_COLUMNS))

@@ -37,7 +37,7 @@ def _extensions_nest(prior: Prior) -> bool:
     return True
 
 
-def wilks_sigma(delta_chi2: float, extra: int) -> float:
+def wilks_sigma(delta_chi2: float, extra: float) -> float:
     """N with P(|x| > N) = P(chi^2_extra > -delta_chi2) for a normal x (arXiv:2503.14738)."""
     if not extra or np.isnan(delta_chi2):
         return np.nan

@@ -1,67 +1,66 @@
-"""A cell under a narrower prior on w: cut from a finished cell where that leaves enough samples."""
+"""A cell under a narrower prior, by reweighting a finished one: Z' = Z <prior' / prior>."""
 
-import logging
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from wzgrid.core.arrays import select
-from wzgrid.core.records import write_record
+from wzgrid.core.arrays import Array, Parameters, batch_of_one, point_at, select
 from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.prior import Prior
+from wzgrid.inference.best_fit import chi_squared
 from wzgrid.inference.cell import Cell
 from wzgrid.inference.posterior import prior_volume
-from wzgrid.inference.run import chi_squared, sample_cell
 from wzgrid.inference.weights import effective_size
+from wzgrid.study.spec import CellSpec
 
 LEAST_SIZE = 10_000
 
 
-def narrowed(wide: Cell, settings: dict[str, Any]) -> Cell | None:
+def _prior_ratio(narrow: Prior, wide: Prior, points: Parameters, size: int) -> Array:
+    """Before either is restricted."""
+    ratio = np.ones(size)
+    for new, old in zip(narrow.sampled, wide.sampled, strict=True):
+        if new.prior != old.prior:
+            x, (low, high) = points[new.name], new.bounds
+            log_ratio = new.distribution.log_density(x) - old.distribution.log_density(x)
+            ratio *= np.exp(log_ratio) * ((low <= x) & (x <= high))
+    return ratio
+
+
+def narrowed(wide: Cell, spec: CellSpec) -> Cell | None:
     """None if the new prior reaches past the old one, or too few samples lie in it."""
-    prior = Prior(**settings["prior"])
-    keep, shrinkage = np.ones(len(wide.weights), bool), 1.0
-    for name, (low, high) in prior.ranges.items():
-        wide_low, wide_high = wide.prior.ranges[name]
-        if low < wide_low or high > wide_high:
-            return None
-        if (low, high) != (wide_low, wide_high):
-            keep &= (low <= wide.samples[name]) & (wide.samples[name] <= high)
-            shrinkage *= (high - low) / (wide_high - wide_low)
-    if not keep.any() or effective_size(wide.weights[keep]) < LEAST_SIZE:
+    prior, points = spec.prior, wide.points()
+    pairs = zip(prior.sampled, wide.prior.sampled, strict=True)
+    if any(new.bounds[0] < old.bounds[0] or new.bounds[1] > old.bounds[1] for new, old in pairs):
         return None
-    share = wide.weights @ keep
-    samples, weights = select(wide.samples, keep), wide.weights[keep] / share
-    volume, volume_err = prior_volume(prior, random_stream(settings["seed"], "narrow", prior.model))
-    ln_z = wide.ln_z + np.log(share * wide.diagnostics["prior_volume"] / (shrinkage * volume))
-    share_err = float(np.linalg.norm(wide.weights * (keep / share - 1)))
-    chi2 = chi_squared(samples)
-    best = {name: float(x[chi2.argmin()]) for name, x in (samples | {"chi2": chi2}).items()}
+    ratio = _prior_ratio(prior, wide.prior, points, len(wide.weights))
+    gain = float(wide.weights @ ratio)
+    if not gain or effective_size(wide.weights * ratio) < LEAST_SIZE:
+        return None
+    keep = ratio > 0
+    points, weights = select(points, keep), (wide.weights * ratio / gain)[keep]
+    volume, volume_err = prior_volume(prior, random_stream(spec.seed, "narrow", prior.model))
+    ln_z = wide.ln_z + np.log(gain * wide.diagnostics["prior_volume"] / volume)
+    gain_err = float(np.linalg.norm(wide.weights * (ratio / gain - 1)))
     diagnostics = wide.diagnostics | {
         "ess": effective_size(weights),
-        "mean_ln_l": float(weights @ samples["log_like"]),
+        "mean_ln_l": float(weights @ points["log_like"]),
         "prior_volume": volume,
         "reweighted": 1.0,
     }
+    best = wide.best_fit
+    if not _prior_ratio(prior, wide.prior, batch_of_one(best), 1)[0]:
+        # The best sample only bounds the best fit.
+        chi2 = chi_squared(prior, points)
+        best = point_at(points | {"chi2": chi2}, int(chi2.argmin()))
+        diagnostics["chi2_spread"] = np.inf
     return replace(
         wide,
         ln_z=float(ln_z),
-        ln_z_err=float(np.linalg.norm([wide.ln_z_err, share_err, volume_err])),
-        samples=samples,
+        ln_z_err=float(np.linalg.norm([wide.ln_z_err, gain_err, volume_err])),
+        samples=select(wide.samples, keep),
         weights=weights,
         best_fit=best,
         diagnostics=diagnostics,
-        settings=settings,
+        settings=spec.settings(),
     )
-
-
-def narrow_cell(
-    settings: dict[str, Any], wide: str, data: list[str], emulator: str, cell: str
-) -> None:
-    result = narrowed(Cell.read(wide), settings)
-    if result:
-        write_record(cell, result)
-    else:
-        logging.info("Reweighting %s is not valid here: sampling again", wide)
-        sample_cell(settings, data, emulator, cell)

@@ -1,82 +1,117 @@
 """What the tables of the named targets say."""
 
 from collections.abc import Callable
-from typing import Any
+
+import pandas as pd
 
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
-from wzgrid.analysis.tables import combination_label, model_label, with_error
+from wzgrid.analysis.sensitivity import BASELINE, MODEL_PRIOR, UNCHANGED
+from wzgrid.analysis.tables import combination_label, model_label, read_table, with_error
 from wzgrid.cosmology.model import REFERENCE
-from wzgrid.writeup.findings import Tables, extreme, rows_of
+from wzgrid.study.grid import Study
+from wzgrid.writeup.findings import extreme, rows_of
 
 
-def tension(tables: Tables, outline: dict[str, Any]) -> list[str]:
+def _models(names: pd.Series) -> str:
+    return ", ".join(map(model_label, names.unique()))
+
+
+def _remarks(rows: pd.DataFrame) -> str:
+    """The models that have no number, and the mark of data that no model fits."""
+    failed, warnings = rows.dropna(subset="failure"), rows["warning"].dropna().unique()
+    missing = f" There is no result for {_models(failed['model'])}." * (len(failed) > 0)
+    return missing + "".join(f" Beware: {warning} these data." for warning in warnings)
+
+
+def tension(study: Study) -> list[str]:
     lines = []
-    for pair, rows in tables["tension"].groupby(["first", "second"], sort=False):
-        first, second = (combination_label(outline, side) for side in pair)
-        if (rows := rows.dropna(subset="sigma")).empty:
-            lines.append(f"{first} and {second} constrain nothing in common.")
+    for pair, rows in read_table(study, "tension").groupby(["first", "second"], sort=False):
+        first, second = (combination_label(study, str(side)) for side in pair)
+        if (found := rows.dropna(subset="sigma")).empty:
+            ending = "constrain nothing in common" if rows["ln_r"].notna().any() else "failed"
+            lines.append(f"{first} and {second} {ending}.{_remarks(rows)}")
             continue
-        own, least = rows.iloc[0], extreme(rows, "sigma", -1)
+        own, least = found.iloc[0], extreme(found, "sigma", -1)
         line = (
             f"Between {first} and {second}: {own.sigma:.1f}σ in {model_label(own.model)} "
             f"(ln R = {own.ln_r:+.2f}, ln S = {own.ln_suspiciousness:+.2f})"
         )
-        eased = f", and least in {least.model}, at {least.sigma:.1f}σ"
-        lines.append(line + eased * (least.model != own.model) + ".")
-    return lines or ["The study has no pair of data sets to compare."]
-
-
-def calibration(tables: Tables, outline: dict[str, Any]) -> list[str]:
-    alarms, lines = tables["false_alarm"], []
-    for combination, rows in alarms[alarms["model"] != REFERENCE].groupby(
-        "combination", sort=False
-    ):
-        rare = extreme(rows, "p_value", -1)
-        line = (
-            f"On {combination_label(outline, combination)}, the Bayes factor that is rarest among "
-            f"{rare.n_mocks} simulations of ΛCDM is that of {model_label(rare.model)}: "
-            f"p = {with_error(rare.p_value, rare.p_value_err)}, with no allowance for the "
-            "choice of model."
-        )
-        for row in rows_of(tables["false_alarm_deviation"], combination=combination).itertuples():
-            line += (
-                f" The mean w(z) without ΛCDM gets {row.max_deviation:.1f} standard deviations "
-                f"from −1, at z = {row.z:g}. Allowing for a search over all redshifts, "
-                f"p = {with_error(row.p_value, row.p_value_err)}."
-            )
-        lines.append(line)
-    return lines or ["The study has no model to test against ΛCDM."]
-
-
-def sensitivity(tables: Tables, outline: dict[str, Any]) -> list[str]:
-    lines = []
-    for combination, rows in tables["sensitivity"].groupby("combination", sort=False):
-        moved = extreme(rows.assign(shift=rows["ln_bayes_change"].abs()), "shift")
-        odds = rows_of(rows, model=REFERENCE)["probability"]
-        line = f"On {combination_label(outline, combination)}, "
-        if moved["shift"]:
-            line += (
-                f"ln B moves most for {moved.model} with {moved.variation}: by "
-                f"{moved.ln_bayes_change:+.2f}, to {moved.ln_bayes:+.2f}. "
-            )
-        else:
-            line += "no Bayes factor moves. "
-        line += f"The probability of ΛCDM runs from {odds.min():.2f} to {odds.max():.2f}."
-        bands = rows_of(
-            tables["sensitivity_bands"], combination=combination, model=AVERAGE_WITHOUT_LCDM
-        )
-        if len(bands):
-            baseline = rows_of(bands, variation="baseline").set_index("z")["mean"]
-            far = extreme(bands.assign(by=(bands["mean"] - bands["z"].map(baseline)).abs()), "by")
-            line += (
-                f" The mean w(z) without ΛCDM moves by at most {far.by:.2f}, at z = {far.z:g} with "
-                f"{far.variation}."
-            )
-        lines.append(line)
+        eased = f", and least in {model_label(least.model)}, at {least.sigma:.1f}σ"
+        lines.append(f"{line}{eased * (least.model != own.model)}.{_remarks(rows)}")
     return lines
 
 
-SECTIONS: dict[str, tuple[str, Callable[[Tables, dict[str, Any]], list[str]]]] = {
+def calibration(study: Study) -> list[str]:
+    deviations, lines = read_table(study, "false_alarm_deviation"), []
+    for combination, rows in read_table(study, "false_alarm").groupby("combination", sort=False):
+        line = f"On {combination_label(study, str(combination))}"
+        if (found := rows.dropna(subset="p_value")).empty:
+            lines.append(f"{line}, no mocks were analysed.{_remarks(rows)}")
+            continue
+        rare = extreme(found, "p_value", -1)
+        line += (
+            f", the Bayes factor that is rarest among {rare.n_mocks:.0f} simulations of ΛCDM is "
+            f"that of {model_label(rare.model)}: p = {with_error(rare.p_value, rare.p_value_err)}, "
+            "with no allowance for the choice of model."
+        )
+        for row in rows_of(deviations, combination=str(combination)).itertuples():
+            line += (
+                f" The mean w(z) without ΛCDM gets {row.max_deviation:.1f} standard deviations "
+                f"from −1, at z = {row.z:g}, and in half of the simulations {row.null_median:.1f} "
+                "or more. Allowing for the prior and for a search over all redshifts, "
+                f"p = {with_error(row.p_value, row.p_value_err)}."
+            )
+        lines.append(line + _remarks(rows))
+    return lines
+
+
+def _moved_factors(rows: pd.DataFrame) -> str:
+    """What was varied, what moved most, and what was not varied."""
+    own = (rows["variation"] != BASELINE) & ~rows["variation"].str.startswith(MODEL_PRIOR)
+    varied = rows[own & (rows["method"] != UNCHANGED)].dropna(subset="ln_bayes_change")
+    rest = rows[~rows["model"].isin([REFERENCE, *varied["model"]])]
+    text = f" No other prior on its parameters was run for {_models(rest['model'])}." * any(
+        rest["model"]
+    )
+    if varied.empty:
+        return text
+    moved = extreme(varied.assign(size=varied["ln_bayes_change"].abs()), "size")
+    prior = moved.prior if isinstance(moved.prior, str) else moved.variation
+    return (
+        f" The variations were: {'; '.join(varied['variation'].unique())}. ln B moves most for "
+        f"{model_label(moved.model)}, with {prior}: by {moved.ln_bayes_change:+z.2f}, to "
+        f"{moved.ln_bayes:+z.2f}.{text}"
+    )
+
+
+def _moved_band(bands: pd.DataFrame) -> str:
+    baseline = rows_of(bands, variation=BASELINE).set_index("z")["mean"]
+    bands = bands.assign(by=(bands["mean"] - bands["z"].map(baseline)).abs())
+    if not (bands["by"] > 0).any():
+        return ""
+    far = extreme(bands, "by")
+    return (
+        f" The mean w(z) without ΛCDM moves by at most {far.by:.2f}, at z = {far.z:g} with "
+        f"{far.variation}."
+    )
+
+
+def sensitivity(study: Study) -> list[str]:
+    averages = rows_of(read_table(study, "sensitivity_bands"), model=AVERAGE_WITHOUT_LCDM)
+    lines = []
+    for combination, rows in read_table(study, "sensitivity").groupby("combination", sort=False):
+        line = f"{combination_label(study, str(combination))}.{_moved_factors(rows)}"
+        if len(odds := rows_of(rows, model=REFERENCE)["probability"].dropna()):
+            line += (
+                " Over all the priors tried, those on the models too, the probability of ΛCDM "
+                f"runs from {odds.min():.2f} to {odds.max():.2f}."
+            )
+        band = rows_of(averages, combination=str(combination))
+        lines.append(line + _moved_band(band) + _remarks(rows))
+    return lines
+
+
+SECTIONS: dict[str, tuple[str, Callable[[Study], list[str]]]] = {
     "tension": ("Tension between data sets", tension),
     "calibration": ("False alarms", calibration),
     "sensitivity": ("Sensitivity to the prior", sensitivity),

@@ -1,0 +1,54 @@
+"""The jobs of the targets tension, calibration and sensitivity."""
+
+import logging
+
+from wzgrid.analysis import false_alarms, sensitivity, tension
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.records import write_record
+from wzgrid.inference import mocks
+from wzgrid.inference.cell import Failure
+from wzgrid.inference.narrow import narrowed
+from wzgrid.inference.results import Checked, Results
+from wzgrid.jobs.cells import sample_cell
+from wzgrid.study.grid import Study
+from wzgrid.study.side_studies import side_studies
+from wzgrid.study.targets import mocks_path, write_stamp
+from wzgrid.theory.emulator import Emulator
+
+
+def tabulate_tension(study: Study) -> None:
+    tension.tabulate_tension(study)
+    write_stamp(study, "tension")
+
+
+def analyse_mocks(study: Study, model: str, combination: str) -> None:
+    found = mocks.analyse_mocks(study, model, combination, Emulator.read(study.emulator))
+    write_record(mocks_path(study, model, combination), found)
+
+
+def tabulate_false_alarms(study: Study) -> None:
+    false_alarms.tabulate_false_alarms(study)
+    write_stamp(study, "calibration")
+
+
+def reweight(study: Study, name: str, model: str, combination: str) -> None:
+    """`name` is the variation's side."""
+    side, wide = side_studies(study, name)[name], Results(study).outcome(model, combination)
+    spec, path = side.spec(model, combination), side.layout.cell(model, combination)
+    cell = None
+    # A cell from a refined emulator is not what the new cell's check would compare with CAMB.
+    if isinstance(wide, Checked) and not wide.verdict.added_spectra:
+        cell = narrowed(wide.read(), spec)
+    if cell:
+        write_record(path, cell)
+        return
+    logging.info("Reweighting is not valid here: sampling again")
+    try:
+        sample_cell(side, model, combination)
+    except WzgridError as error:
+        write_record(path, Failure(model, combination, str(error), spec.fingerprint))
+
+
+def tabulate_sensitivity(study: Study) -> None:
+    sensitivity.tabulate_sensitivity(study)
+    write_stamp(study, "sensitivity")
