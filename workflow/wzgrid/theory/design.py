@@ -29,11 +29,18 @@ _EARLY_Z = np.array([3.0, 8, 30, 150, 1090, 1e5])
 _MOST_EARLY = np.array([1, 0.45, 0.2, 1, 0.0325, 0.3])
 """Dark energy's share beside matter at `_EARLY_Z`. Planck excludes much less."""
 _EXTENSIONS = [(), ("mnu", "omk"), ("mnu",), (), ("omk",), ("mnu", "omk")]
+_CLOSED_EVERY, _CLOSED_CURVATURE, _CLOSED_HUBBLE = 36, (-0.0205, 0.004), 44
+"""Their share, the mean and sd of their Omega_k h^2, and their highest H0."""
 _NO_KINKS = np.empty(0)
 
 
+def training_indices(size: int) -> list[int]:
+    """Negative ones are the far closed universes, which Planck alone allows with any w and mass."""
+    return list(range(-(size // _CLOSED_EVERY), size - size // _CLOSED_EVERY))
+
+
 def is_wide(index: int) -> bool:
-    return index % 5 == 4
+    return index >= 0 and index % 5 == 4
 
 
 def _smooth(rng: np.random.Generator, cpl: bool) -> Curve:
@@ -131,14 +138,17 @@ def _hubble_for(theta: float, omkh2: float, universe: Universe) -> float | None:
 
 def training_universe(index: int, region: dict[str, Range] = PLANCK_REGION) -> Universe:
     """The same for the same index. Most lie `near` where distance data hold a posterior."""
-    rng, extensions = random_stream(index, "training"), _EXTENSIONS[index % len(_EXTENSIONS)]
-    near, early = index % 7 < 4, index % 11 == 0
+    closed, extensions = index < 0, _EXTENSIONS[index % len(_EXTENSIONS) if index >= 0 else -1]
+    rng = random_stream(abs(index), "closed" if closed else "training")
+    near, early = index % 7 < 4 and not closed, index % 11 == 0
     while True:
         table = _history(rng, near and not early, early)
         if is_wide(index):
             values = _wide_values(rng, near)
         else:
-            values = _planck_values(rng, near, 0.6 if index % 2 else 1.0, region)
+            values = _planck_values(rng, near, 0.6 if index % 2 or closed else 1.0, region)
+        if closed:
+            values["omkh2"] = rng.normal(*_CLOSED_CURVATURE)
         theta, omkh2 = values.pop("theta"), values.pop("omkh2") * ("omk" in extensions)
         if "mnu" not in extensions:
             del values["mnu"]
@@ -147,7 +157,7 @@ def training_universe(index: int, region: dict[str, Range] = PLANCK_REGION) -> U
         if shape[-2] > matter:
             continue
         hubble = _hubble_for(theta, omkh2, Universe(values | {"H0": 70.0}, table))
-        if hubble is None or (near and abs(hubble - 67) > 8):
+        if hubble is None or (near and abs(hubble - 67) > 8) or (closed and hubble > _CLOSED_HUBBLE):
             continue
         total = (hubble / 100) ** 2
         density = (total - matter - omkh2) * shape

@@ -13,7 +13,7 @@ from wzgrid.core.arrays import Array, Range
 from wzgrid.core.files import StrPath
 from wzgrid.core.progress import counted
 from wzgrid.theory import variables
-from wzgrid.theory.design import PLANCK_REGION, is_wide, recombination_universe, training_universe
+from wzgrid.theory.design import PLANCK_REGION, is_wide, recombination_universe, training_indices, training_universe
 from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.exact import expansion
 from wzgrid.theory.fast import RECOMBINATION, recombination_scales
@@ -36,9 +36,9 @@ def _solution(
     return store.solution(accuracies, training_universe(index, region))
 
 
-def _for_act(index: int, solution: Solution) -> bool:
+def _is_cheap(index: int, solution: Solution, accuracy: Accuracy) -> bool:
     """Curvature would make these dear spectra several times dearer."""
-    return not is_wide(index) and "omk" not in solution.universe.values
+    return accuracy < Accuracy.ACT if is_wide(index) else "omk" not in solution.universe.values
 
 
 def recombination_example(universe: Universe) -> tuple[Array, Array]:
@@ -77,12 +77,10 @@ def train(
             work = partial(_solution, store, region, accuracies)
             return dict(zip(indices, each(work, indices, "CAMB spectra"), strict=True))
 
-        solutions, finer = solved(list(range(size)), Accuracy.STANDARD, Accuracy.PAPER), {}
+        solutions, finer = solved(training_indices(size), Accuracy.STANDARD, Accuracy.PAPER), {}
         for accuracy, share in _FINER_SHARES.items():
             if accuracy <= highest:
-                usable = [
-                    i for i, s in solutions.items() if accuracy < Accuracy.ACT or _for_act(i, s)
-                ]
+                usable = [i for i, s in solutions.items() if _is_cheap(i, s, accuracy)]
                 finer[accuracy] = solved(usable[: max(round(share * size), _LEAST_FINER)], accuracy)
         count = max(size // 2, _LEAST_RECOMBINATIONS)
         examples = list(
