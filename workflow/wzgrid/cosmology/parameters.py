@@ -24,6 +24,9 @@ class Uniform:
     def quantile(self, share: Array) -> Array:
         return self.low + (self.high - self.low) * share
 
+    def draw(self, size: int, rng: np.random.Generator) -> Array:
+        return rng.uniform(self.low, self.high, size)
+
     def log_density(self, values: Array) -> Array | float:
         return -float(np.log(self.high - self.low))
 
@@ -44,6 +47,9 @@ class Normal:
         from scipy.special import ndtri  # Late, since planning a study must stay quick.
 
         return self.mean + self.sd * np.clip(ndtri(share), -NORMAL_REACH, NORMAL_REACH)
+
+    def draw(self, size: int, rng: np.random.Generator) -> Array:
+        return rng.normal(self.mean, self.sd, size)
 
     def chi_squared(self, values: Array) -> Array:
         return ((values - self.mean) / self.sd) ** 2
@@ -136,7 +142,7 @@ def draw(
     parameters: tuple[Parameter, ...], size: int, rng: np.random.Generator
 ) -> dict[str, Array]:
     """The sampled ones, each from its own prior."""
-    return {p.name: p.distribution.quantile(rng.random(size)) for p in parameters if p.sampled}
+    return {p.name: p.distribution.draw(size, rng) for p in parameters if p.sampled}
 
 
 def held(parameters: tuple[Parameter, ...]) -> dict[str, float]:

@@ -168,7 +168,7 @@ class _Group:
                 "Check that the data sets agree with each other and with the priors. If the data "
                 "are too precise for any fast theory, use theory: camb with sampler: polychord."
             )
-        logging.info("%s", verdict)
+        logging.getLogger(__name__).info("%s", verdict)
         return replace(
             verdict, failure=failure, fingerprint=check_fingerprint(spec), ln_z_checked=cell.ln_z
         )

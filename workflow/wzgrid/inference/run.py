@@ -66,7 +66,9 @@ def sample(spec: CellSpec, stored: dict[str, DataSet], emulator: Emulator) -> Ce
         {"wzgrid": __version__, "numpy": np.__version__, "camb": emulator.provenance["camb"]},
         checksums | {"emulator": emulator_checksum(spec.emulator)},
     )
-    logging.info("%s: ln Z = %.3f +- %.3f, %s", spec, cell.ln_z, cell.ln_z_err, diagnostics)
+    logging.getLogger(__name__).info(
+        "%s: ln Z = %.3f +- %.3f, %s", spec, cell.ln_z, cell.ln_z_err, diagnostics
+    )
     return cell
 
 

@@ -157,7 +157,11 @@ def training_universe(index: int, region: dict[str, Range] = PLANCK_REGION) -> U
         if shape[-2] > matter:
             continue
         hubble = _hubble_for(theta, omkh2, Universe(values | {"H0": 70.0}, table))
-        if hubble is None or (near and abs(hubble - 67) > 8) or (closed and hubble > _CLOSED_HUBBLE):
+        if (
+            hubble is None
+            or (near and abs(hubble - 67) > 8)
+            or (closed and hubble > _CLOSED_HUBBLE)
+        ):
             continue
         total = (hubble / 100) ** 2
         density = (total - matter - omkh2) * shape

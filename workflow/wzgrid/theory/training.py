@@ -13,7 +13,13 @@ from wzgrid.core.arrays import Array, Range
 from wzgrid.core.files import StrPath
 from wzgrid.core.progress import counted
 from wzgrid.theory import variables
-from wzgrid.theory.design import PLANCK_REGION, is_wide, recombination_universe, training_indices, training_universe
+from wzgrid.theory.design import (
+    PLANCK_REGION,
+    is_wide,
+    recombination_universe,
+    training_indices,
+    training_universe,
+)
 from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.exact import expansion
 from wzgrid.theory.fast import RECOMBINATION, recombination_scales

@@ -80,6 +80,10 @@ class DarkEnergyModel(ABC):
         """(REACHES, amplitudes, N): each amplitude's weight in those averages of w(z)."""
         raise NotImplementedError
 
+    def sharpened(self, unit: Array, rng: np.random.Generator) -> Array:
+        """Its rows of the unit cube, moved to where a best fit may hide from the posterior."""
+        return unit
+
     def holding(self, fixed: dict[str, float]) -> Self:
         return replace(self, parameters=tuple(p.holding(fixed) for p in self.parameters))
 

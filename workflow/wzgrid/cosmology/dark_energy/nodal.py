@@ -13,6 +13,7 @@ from wzgrid.cosmology.dark_energy.piecewise import POWERS, Piecewise
 from wzgrid.cosmology.parameters import Parameter, Role
 
 MAX_NODES = 20
+_CROWDING, _EXTREME_SHARE = (1.5, 3, 5), 0.3
 
 
 def amplitude(index: int, limits: Range) -> Parameter:
@@ -120,6 +121,15 @@ class Nodal(DarkEnergyModel):
         fading = REACHES / (REACHES + along)
         weights = -np.diff(fading[:, :-1] * fading[:, 1:], axis=1, prepend=1, append=0)
         return weights[:, [p.sampled for p in self._heights]]
+
+    def sharpened(self, unit: Array, rng: np.random.Generator) -> Array:
+        """Nodes close together make steps and spikes, which fit noise but have no volume."""
+        heights = sum(parameter.sampled for parameter in self._heights)
+        positions = rng.random(unit[heights:].shape) ** rng.choice(_CROWDING, unit[heights:].shape)
+        extreme = rng.random(unit[:heights].shape) < _EXTREME_SHARE
+        return np.vstack(
+            [np.where(extreme, rng.integers(2, size=extreme.shape), unit[:heights]), positions]
+        )
 
     def w_limits(self, z_max: float) -> Range:
         return span_of(self._heights)

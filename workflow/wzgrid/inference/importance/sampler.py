@@ -68,9 +68,11 @@ def _next_power(draws: Draws, low: float, high: float, wanted: float) -> float:
     return low
 
 
-def adapt(target: Target, rng: np.random.Generator, power: float = 1.0) -> tuple[Proposal, int]:
+def adapt(
+    target: Target, rng: np.random.Generator, power: float = 1.0, start: Proposal | None = None
+) -> tuple[Proposal, int]:
     """A proposal for the prior times L**power, and the likelihood calls that it took."""
-    proposal, dimensions = Proposal.prior(target), len(target.loose)
+    proposal, dimensions = start or Proposal.prior(target), len(target.loose)
     wanted = 60 + 12 * dimensions + dimensions**2 // 2
     size = usual = 10 * wanted
     reached, calls = 0.0, 0
@@ -84,7 +86,7 @@ def adapt(target: Target, rng: np.random.Generator, power: float = 1.0) -> tuple
             continue
         previous, reached = reached, _next_power(draws, reached, power, wanted)
         proposal = proposal.refitted(draws.x, from_logs(draws.log_weights(reached)), rng)
-        logging.debug("Tempering: L^%.3g after %d calls", reached, calls)
+        logging.getLogger(__name__).debug("Tempering: L^%.3g after %d calls", reached, calls)
         if reached == power:
             break
         if not previous:
@@ -109,9 +111,10 @@ def integrate(
     rng: np.random.Generator,
     wanted_size: float,
     max_calls: int,
+    start: Proposal | None = None,
 ) -> Estimate:
     """The evidence and at least `wanted_size` effective samples, or an error."""
-    proposal, calls = adapt(target, rng)
+    proposal, calls = adapt(target, rng, start=start)
     patience = max(12 * wanted_size, 2 * _BATCH)
     while True:
         run, goal = _Run(), wanted_size
@@ -134,7 +137,9 @@ def integrate(
                 if effective_size(estimate.weights) >= margin * wanted_size:
                     return estimate
                 goal = max(margin * wanted_size, goal * 1.03)
-        logging.info("%d calls, effective size %.0f: refitting the proposal", calls, run.size)
+        logging.getLogger(__name__).info(
+            "%d calls, effective size %.0f: refitting the proposal", calls, run.size
+        )
         kept = _joined(run.kept)
         proposal = proposal.refitted(kept.x, from_logs(kept.log_weights()), rng)
         patience *= 2
