@@ -23,14 +23,15 @@ _MOST_TERMS = 12
 """Of a quantity's polynomial, which has one for every two redshifts, or three for moduli."""
 _UNIVERSE_TERMS = 3
 """About how many of the universe's parameters distances can set."""
-_FAR_ABOVE, _CHANCE_ABOVE = 2.5, 1e-5
+_FAR_ABOVE, _CHANCE_ABOVE = 2.5, 1e-4
 _FAR_BELOW, _CHANCE_BELOW = 0.04, 1e-3
 """chi^2 for each degree of freedom, and its probability. A refusal must pass both."""
 _NO_NOISE, _BETWEEN_ROWS = (0.002, 0.007), 0.05
 """The relative scatter of a forecast without noise: the least allows for its code, and the most
 for kinks in w(z) that few rows cannot resolve. Between them it is this over their number."""
-_SMOOTH_SHARE = 0.3
-"""If the polynomials leave less than this share of the residuals, those were not noise."""
+_SURELY_NOISE, _SMOOTH_SHARE = 1.5, 0.3
+"""Scatter is too small only if it is noise: this many times a forecast's, and at least this share
+of what the polynomials started from."""
 _IMPOSSIBLE, _IMPOSSIBLE_SIGMAS = 0.2, 5
 """A smooth departure from the nearest universe: relative, and in units of the error."""
 _TRUST = "trust_errors: true"
@@ -115,7 +116,8 @@ class Sample:
         pulls, curves = whitened[:, 0], whitened[:, 1:]
         chi2 = _least_chi2(curves, pulls)
         self._require_not_above(chi2)
-        if noise > _SMOOTH_SHARE * np.sqrt(np.mean((self._residuals / allowance) ** 2)):
+        whole = np.sqrt(np.mean((self._residuals / allowance) ** 2))
+        if noise > max(_SURELY_NOISE, _SMOOTH_SHARE * whole):
             self._require_not_below(float(pulls @ pulls))
             self._require_not_inverse(chi2)
 
