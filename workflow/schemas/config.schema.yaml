@@ -34,7 +34,9 @@ properties:
     type: array
     items: {type: string}
   optional:
-    description: Every subset of these is added. An entry may be a list of alternatives.
+    description: >-
+      Every subset of these is added. An entry may be a list of alternatives, and each may join
+      several data sets with +.
     default: [lya_cross, lya_auto, bao_dr11, jla]
     type: array
     items: {type: [string, array], minItems: 1, items: {type: string}}

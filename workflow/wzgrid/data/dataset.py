@@ -48,7 +48,7 @@ class DataSet:
     @classmethod
     def read(cls, path: StrPath) -> Self:
         parts = (Gaussian, Tabulated, Splined, Window, ProjectedWindow, *subclasses(Observable))
-        return read_record(path, cls, *parts)
+        return read_record(path, cls, *subclasses(DataSet), *parts)
 
     def in_form(self, form: str, accuracy: Accuracy) -> Self:
         terms = self.forms[form] if form else self.terms

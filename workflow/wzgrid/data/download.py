@@ -2,7 +2,10 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from functools import partial
+from http import HTTPStatus
 from pathlib import Path
+from time import sleep
 from typing import Self
 from urllib.parse import quote
 
@@ -11,6 +14,9 @@ from wzgrid.core.files import StrPath, sha256
 
 UPSTREAM = "https://raw.githubusercontent.com/"
 TIMEOUT_SECONDS = 30
+PAUSES_SECONDS = (1, 2, 4, 8)
+"""Before each new attempt, unless the server's Retry-After asks for another."""
+LONGEST_PAUSE_SECONDS = 60
 
 Pins = dict[str, str]
 """The sha256 of each file, by its address: owner/repository/commit/path on GitHub."""
@@ -50,9 +56,10 @@ class Store:
         import requests
 
         url, target = self.upstream + quote(name), Path(self.folder, name)
-        downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
+        # pooch would fail if another job made the folder at the same moment.
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            pooch.retrieve(url, self.pins[name], target.name, target.parent, None, downloader)
+            pooch.retrieve(url, self.pins[name], target.name, target.parent, None, _fetch)
         except (requests.RequestException, ValueError) as error:
             cause = "its sha256 is wrong" if type(error) is ValueError else _describe(error)
             raise WzgridError(
@@ -61,6 +68,29 @@ class Store:
                 "or run the quick start, which needs no files: --configfile config/quickstart.yaml"
             ) from error
         return target
+
+
+def _fetch(url: str, scratch: str, _: object) -> None:
+    """Tries again after a transfer that broke off, and while the server is busy or failing."""
+    import pooch
+    import requests
+
+    download = partial(pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS), url, scratch, None)
+    for pause in PAUSES_SECONDS:
+        try:
+            return download()
+        except requests.exceptions.ChunkedEncodingError:
+            sleep(pause)
+        except requests.HTTPError as error:
+            assert error.response is not None
+            status, asked = (
+                error.response.status_code,
+                error.response.headers.get("Retry-After", ""),
+            )
+            if status != HTTPStatus.TOO_MANY_REQUESTS and status < HTTPStatus.INTERNAL_SERVER_ERROR:
+                raise
+            sleep(min(int(asked), LONGEST_PAUSE_SECONDS) if asked.isdecimal() else pause)
+    return download()
 
 
 def _describe(error: Exception) -> str:

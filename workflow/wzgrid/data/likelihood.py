@@ -154,5 +154,5 @@ class Released(Likelihood):
 
 def built(likelihood: Likelihood, downloads: str) -> DataSet:
     """Its numbers, with its parent's made on the way."""
-    parent = likelihood.parent and built(likelihood.parent, downloads)
+    parent = built(likelihood.parent, downloads) if likelihood.parent else None
     return likelihood.build(Store(downloads), parent)

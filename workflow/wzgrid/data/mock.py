@@ -1,21 +1,26 @@
 """Simulated data sets, for forecasts."""
 
 from dataclasses import dataclass, replace
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
+from wzgrid.core.arrays import batch_of_one
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.streams import random_stream
+from wzgrid.cosmology.basis import PLANCK_2018
 from wzgrid.cosmology.prior import Prior
-from wzgrid.data.dataset import DataSet
+from wzgrid.data.dataset import DataSet, needs_of
 from wzgrid.data.download import Store
-from wzgrid.data.likelihood import DISTANCES, Likelihood, Origin
-from wzgrid.data.observables import Expansion
+from wzgrid.data.likelihood import Likelihood, Origin
+from wzgrid.data.observables import Expansion, products_of
 from wzgrid.data.supernovae import by_errors, supernova_term
 from wzgrid.data.terms import Gaussian, Term
 from wzgrid.theory.prediction import Prediction
-from wzgrid.theory.products import Needs
+from wzgrid.theory.products import Accuracy, Needs, Product
+
+_MODULUS = "mu"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,16 +34,28 @@ class Mock(Likelihood):
     errors: dict[str, list[float]]
     error_scale: float
     noise_seed: int | None
+    camb_version: str
 
     @property
     def parent(self) -> Likelihood | None:
         return self.like
 
+    @property
+    def experiment(self) -> Likelihood:
+        return self.like or self
+
+    def beside(self, others: list[Likelihood]) -> Likelihood:
+        return replace(self, **_declared_by(self.like.beside(others))) if self.like else self
+
     def _predict(self, needs: Needs) -> Prediction:
         # CAMB takes longer to import than most data sets take to read.
         from wzgrid.theory.exact import ExactTheory
 
-        return ExactTheory(self.truth, needs).predict(self.truth.complete({}, 1))
+        point = self.truth.complete({}, 1)
+        found = ExactTheory(self.truth, needs).predict(point)
+        # A truth given by H0 may leave tau at its usual value, and may have an r_d of its own.
+        usual = batch_of_one({"tau": PLANCK_2018["tau"]})
+        return replace(found, parameters=usual | found.parameters | point)
 
     def _survey(self) -> list[Term]:
         """Terms with the survey's errors, whose data are still to be filled in."""
@@ -50,7 +67,7 @@ class Mock(Likelihood):
                     f"datasets.{self.name}.errors.{quantity} needs 1 or {len(z)} values."
                 )
             errors = np.broadcast_to(np.array(given, float), z.shape)
-            if quantity == "mu":
+            if quantity == _MODULUS:
                 terms.append(supernova_term(z, z, np.zeros(len(z)), by_errors(errors)))
             else:
                 observable = Expansion(z, [quantity] * len(z))
@@ -59,15 +76,35 @@ class Mock(Likelihood):
         return terms
 
     def build(self, store: Store, parent: DataSet | None) -> DataSet:
+        """Every form comes from one universe and starts from the same random numbers."""
         blank = replace(parent, name=self.name) if parent else DataSet(self.name, self._survey())
-        blank = blank.in_form("", self.accuracy)
-        rng = None if self.noise_seed is None else random_stream(self.noise_seed, "mock", self.name)
-        return blank.simulated(self._predict(blank.needs), 0, rng, self.error_scale)
+        forms = {form: blank.in_form(form, self.accuracy) for form in ("", *blank.forms)}
+        truth = self._predict(needs_of(list(forms.values())))
+        terms = {
+            form: data.simulated(truth, 0, self._noise(), self.error_scale).terms
+            for form, data in forms.items()
+        }
+        return replace(forms[""], terms=terms.pop(""), forms=terms)
+
+    def _noise(self) -> np.random.Generator | None:
+        seed = self.noise_seed
+        return None if seed is None else random_stream(seed, "mock", self.name)
+
+
+def _declared_by(like: Likelihood) -> dict[str, Any]:
+    names = ("products", "reads", "nuisance", "accuracy", "form", "ties", "family")
+    return {name: getattr(like, name) for name in names}
+
+
+def _declared_for(quantities: set[str]) -> dict[str, Any]:
+    products = products_of(quantities - {_MODULUS})
+    products |= {Product.DISTANCE} if _MODULUS in quantities else set()
+    accuracy = Accuracy.STANDARD if Product.F_SIGMA8 in products else Accuracy.PAPER
+    return {"products": products, "accuracy": accuracy}
 
 
 def mock(name: str, entry: dict[str, Any], like: Likelihood | None, truth: Prior) -> Likelihood:
-    declared = ("products", "reads", "nuisance", "accuracy", "family")
-    same = {key: getattr(like, key) for key in declared} if like else {"products": DISTANCES}
+    same = _declared_by(like) if like else _declared_for(set(entry["errors"]))
     return Mock(
         name=name,
         label=name,
@@ -79,5 +116,6 @@ def mock(name: str, entry: dict[str, Any], like: Likelihood | None, truth: Prior
         errors=entry.get("errors", {}),
         error_scale=entry.get("error_scale", 1),
         noise_seed=entry.get("noise_seed"),
+        camb_version=version("camb"),
         **same,
     )

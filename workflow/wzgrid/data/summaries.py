@@ -80,12 +80,16 @@ class Summary(Likelihood):
     @classmethod
     def of(cls, whole: Likelihood) -> Self:
         same = {field.name: getattr(whole, field.name) for field in fields(Likelihood)}
-        named = {"name": whole.name + SUMMARY_SUFFIX, "label": f"{whole.label} (summary)"}
+        named: dict[str, Any] = {
+            "name": whole.name + SUMMARY_SUFFIX,
+            "label": f"{whole.label} (summary)",
+        }
         return cls(**same | named | {"origin": Origin.SUMMARY})
 
     @property
     def files(self) -> list[str]:
-        return [str(SUMMARIES)]
+        """The CMB's templates come from the shipped emulator."""
+        return [str(SUMMARIES), *[str(SHIPPED_EMULATOR)] * (Product.TT in self.products)]
 
     def build(self, store: Store, parent: DataSet | None) -> DataSet:
         terms = [_term(entry) for entry in yaml.safe_load(SUMMARIES.read_text())[self.name]]

@@ -6,13 +6,14 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from wzgrid.core.errors import WzgridError, concerning, suggestion
+from wzgrid.core.errors import WzgridError, concerning
 from wzgrid.data.catalogue import CATALOGUE
 from wzgrid.data.foreign import foreign
 from wzgrid.data.likelihood import Likelihood, Origin
 from wzgrid.data.mock import mock
 from wzgrid.data.user import measured, subset
 from wzgrid.study.models import Models
+from wzgrid.study.near_miss import what_was_meant
 
 Declaration = Callable[[str, dict[str, Any], Likelihood | None], Likelihood]
 """From a name, its entry under `datasets` and its parent."""
@@ -37,9 +38,7 @@ class Sources:
         if name in CATALOGUE:
             return CATALOGUE[name]
         if name not in self.own:
-            raise WzgridError(
-                f"Unknown data set {name!r}. {suggestion(name, [*CATALOGUE, *self.own])}"
-            )
+            raise WzgridError(f"Unknown data set {name!r}. {what_was_meant(name, list(self.own))}")
         if name not in self._declared:
             self._declared[name] = self._declare(name)
         return self._declared[name]
@@ -76,11 +75,13 @@ class Sources:
         plain = [self[name] for name in names]
         for first, second in combinations(plain, 2):
             if shared := first.shared_with(second):
-                pair = f"{first.name}, {second.name}"
-                raise WzgridError(
-                    f"{first.name} and {second.name} cannot be combined: they {min(shared)}, so "
-                    "the data would count twice. To compare them, list them as alternatives: "
-                    f"optional: [[{pair}]]. A set of your own that does not overlap "
-                    "can say `independent: true`."
-                )
+                raise WzgridError(self._refusal(first, second, min(shared)))
         return tuple(one.beside([other for other in plain if other is not one]) for one in plain)
+
+    def _refusal(self, first: Likelihood, second: Likelihood, reason: str) -> str:
+        own = any(one.name in self.own and one.overlaps for one in (first, second))
+        return (
+            f"{first.name} and {second.name} cannot be combined: they {reason}, so the data would "
+            "count twice. To compare them, list them as alternatives: "
+            f"optional: [[{first.name}, {second.name}]]."
+        ) + " A set of your own that does not overlap can say `independent: true`." * own

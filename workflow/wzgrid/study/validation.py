@@ -45,19 +45,19 @@ def _check_ranges(study: Study) -> None:
 
 
 def _check_grid(study: Study) -> None:
-    names = [*study.config["always"], *(name for axis in study.axes for name in axis)]
-    if not names:
+    if not (study.config["always"] or study.axes):
         raise WzgridError("The study has no data: `always` and `optional` are both empty.")
     combinations = prod(len(axis) + 1 for axis in study.axes) - (not study.config["always"])
     if (cells := len(study.models) * combinations) > MAX_CELLS:
         raise WzgridError(f"The grid has {cells:,} cells: the limit is {MAX_CELLS:,}.")
-    for name in names:
-        study.sources[name]
-        if names.count(name) > 1:
-            raise WzgridError(
-                f"The data set {name!r} is listed more than once in `always` and `optional`."
-            )
+    seen: set[frozenset[str]] = set()
     for combination in study.combinations:
+        held = combination.names
+        if twice := [n for n in held if held.count(n) > 1] or [combination] * ({*held} in seen):
+            raise WzgridError(
+                f"The data set {twice[0]!r} is listed more than once in `always` and `optional`."
+            )
+        seen.add(frozenset(held))
         study.likelihoods(combination)
         if len(combination) > MAX_NAME:
             raise WzgridError(f"{combination} is too long for a file name: use shorter names.")

@@ -13,9 +13,7 @@ from wzgrid.data.supernovae import LOWEST_HUBBLE_FLOW, Cut
 
 
 def read(store: Store) -> HubbleDiagram:
-    table = np.genfromtxt(
-        store("Pantheon+SH0ES.dat"), names=True, usecols=("zHD", "zHEL", "m_b_corr")
-    )
+    table = np.genfromtxt(store("Pantheon+SH0ES.dat"), names=True)
     covariance = sized_covariance(store("Pantheon+SH0ES_STAT+SYS.cov"))
     return HubbleDiagram(
         table["zHD"], table["zHEL"], table["m_b_corr"], covariance, Cut(LOWEST_HUBBLE_FLOW)

@@ -14,9 +14,7 @@ from wzgrid.data.sets.formats.hubble_diagram import (
 
 
 def _read(store: Store) -> HubbleDiagram:
-    table = np.genfromtxt(
-        store("Pantheon+SH0ES.dat"), names=True, usecols=("IS_CALIBRATOR", "CEPH_DIST")
-    )
+    table = np.genfromtxt(store("Pantheon+SH0ES.dat"), names=True)
     hosts = np.where(table["IS_CALIBRATOR"] == 1, table["CEPH_DIST"], np.nan)
     return replace(pantheon_plus.read(store), host_modulus=hosts)
 
