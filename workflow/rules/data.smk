@@ -8,11 +8,6 @@ def any_of(names):
     return "|".join(sorted(names)) or "(?!)"
 
 
-def data_fingerprint(wildcards):
-    likelihood = STUDY.sources[wildcards.name]
-    return stage(type(likelihood).__module__, likelihood.fingerprint)
-
-
 def parent_dataset(wildcards):
     parent = STUDY.sources[wildcards.name].parent
     return datasets([parent.name] if parent else [])
@@ -20,7 +15,8 @@ def parent_dataset(wildcards):
 
 rule read_data:
     input:
-        files=lambda w: STUDY.sources[w.name].files,
+        # Their contents are in the fingerprint, so their times do not matter.
+        files=lambda w: ancient(STUDY.sources[w.name].files),
         parent=parent_dataset,
     output:
         DATASET,
@@ -31,7 +27,7 @@ rule read_data:
     conda:
         ENV
     params:
-        fingerprint=data_fingerprint,
+        fingerprint=lambda w: STUDY.sources[w.name].fingerprint,
     shell:
         "job data:prepare --log {log:q} --name={wildcards.name:q}"
 

@@ -1,13 +1,24 @@
-# How a cell is started, and what is made sure of before any is.
+# How cells and checks are started, and what is made sure of before any is.
+import shlex
+from dataclasses import replace
 from subprocess import CalledProcessError
 
-from wzgrid.core.locks import lock
-from wzgrid.jobs.snapshot import write_snapshot
-from wzgrid.study.cost import Cost
+from snakemake.settings.types import DeploymentMethod
 
-# So that PolyChord's progress reaches the log as it is made.
-UNBUFFERED = "env GFORTRAN_UNBUFFERED_PRECONNECTED=y"
-HELD_LOCKS = []
+from wzgrid.driver.commands import mpi_command, plain_command
+from wzgrid.driver.hooks import Hooks
+from wzgrid.driver.run import define_job
+from wzgrid.jobs.messages import Message
+from wzgrid.study.cost import Cost, check_workers
+
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+NEW_PYTHON = plain_command("python" if IN_CONDA else sys.executable)
+ON_NODE = workflow.remote_exec
+TRAINS_FIRST = STUDY.emulator == STUDY.layout.emulator
+
+define_job(NEW_PYTHON)
+if workflow.is_main_process:
+    Hooks(workflow, STUDIES).attach()
 
 
 def cell_spec(wildcards):
@@ -17,15 +28,21 @@ def cell_spec(wildcards):
         sys.exit(f"wzgrid: {error}")
 
 
+def planned(spec):
+    """An emulator that the run may train first counts through its rule, and not its contents."""
+    return replace(spec, emulator=f"{OUT}/untrained") if TRAINS_FIRST else spec
+
+
+def trained_emulator(wildcards):
+    """Any other is in the fingerprint. Under CAMB, a new emulator must not rerun a cell."""
+    fast = STUDIES[wildcards.side].theory == TheoryKind.EMULATOR
+    return STUDY.emulator if fast and TRAINS_FIRST else []
+
+
 def cost(wildcards):
     """`--resources tasks=N` is the most MPI ranks that a cell may have."""
-    return Cost(cell_spec(wildcards), workflow.global_resources.get("tasks").value or 1)
-
-
-def sampled_emulator(wildcards):
-    """Left out under CAMB, where a new emulator must not rerun a cell."""
-    study = STUDIES[wildcards.side]
-    return study.emulator if study.theory == TheoryKind.EMULATOR else []
+    most = workflow.global_resources.get("tasks")
+    return Cost(cell_spec(wildcards), (most and most.value) or 1)
 
 
 def mpi_launcher(wildcards):
@@ -35,19 +52,38 @@ def mpi_launcher(wildcards):
         return (defaults and defaults.get("launcher").raw) or "mpirun"
 
 
+def check_threads(wildcards):
+    """On a cluster, each check has a job of its own."""
+    shared = not ON_NODE and workflow.resource_settings.nodes is None
+    cores = workflow.resource_settings.cores if shared else None
+    return check_workers(STUDIES[wildcards.side], cores)
+
+
+def options(log, wildcards):
+    return shlex.join([f"--log={log}", *(f"--{key}={value}" for key, value in wildcards.items())])
+
+
+def is_last_try():
+    return not ON_NODE or workflow.attempt > read_snapshot(STUDY.layout.snapshot).retries
+
+
+# These two take `resources` or `threads`, so Snakemake reruns nothing when the command changes.
 def sample_command(wildcards, resources):
-    """It depends on `resources`, so Snakemake reruns nothing when the ranks change."""
+    layout = STUDIES[wildcards.side].layout
+    words = options(layout.cell_log(wildcards.model, wildcards.combination), wildcards)
+    otherwise = f" || job cells:record_failure {words}"
     if not cost(wildcards).nested:
-        return "job cells:sample_cell"
+        return f"job cells:{'sample_in_group' if ON_NODE else 'sample_cell'} {words}{otherwise}"
     ranks = resources.get("tasks", 1)
-    launcher = f"{resources.mpi} -n {ranks} " if ranks > 1 else ""
-    return f"{launcher}{UNBUFFERED} {JOB} polychord:sample --ranks {ranks}"
+    launcher = f"{mpi_command(resources.mpi, ranks, ON_NODE)} " if ranks > 1 else ""
+    command = f"{launcher}{NEW_PYTHON} polychord:sample --ranks {ranks} {words}"
+    return command + otherwise * is_last_try()
 
 
-def claim_study():
-    HELD_LOCKS.append(lock(Path(OUT, "lock"), wait=False))
-    if HELD_LOCKS[-1] is None:
-        sys.exit(f"wzgrid: Another run is at work on {OUT}. Wait for it, or change `study`.")
+def check_command(wildcards, threads):
+    words = options(STUDIES[wildcards.side].layout.check_log(wildcards.model), wildcards)
+    otherwise = f" || job checks:record_failure {words}"
+    return f"job checks:check_model --workers {threads} {words}" + otherwise * is_last_try()
 
 
 def require_polychord():
@@ -56,19 +92,18 @@ def require_polychord():
     jobs = [job for job in planned if job.rule is rules.sample.rule and cost(job.wildcards).nested]
     if not jobs:
         return
+    log = Path(OUT, "polychord.log")
+    log.unlink(missing_ok=True)
     try:
         shell(
-            "job polychord:require --log {log:q} --ranks {ranks}",
-            log=f"{OUT}/polychord.log",
+            "{NEW_PYTHON} polychord:require --log {log:q} --ranks {ranks}",
             ranks=max(job.resources.get("tasks", 1) for job in jobs),
             conda_env=jobs[0].conda_env.address if IN_CONDA else None,
         )
     except CalledProcessError:
-        sys.exit(1)
+        sys.exit("\n".join(["wzgrid:", *Message.FAILURE.read(log), f"(details in {log})"]))
 
 
 # This runs before any job is queued, and not in a dry run.
 onstart:
-    claim_study()
-    write_snapshot(STUDY)
     require_polychord()

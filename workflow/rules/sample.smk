@@ -4,15 +4,16 @@ from wzgrid.inference.verdict import check_fingerprint
 include: "launch.smk"
 
 
+# The data are in the fingerprints, so reading the same file again reruns no cell or check.
 rule sample:
     input:
-        data=lambda w: datasets(Combination(w.combination).names),
-        emulator=sampled_emulator,
+        data=lambda w: ancient(datasets(Combination(w.combination).names)),
+        emulator=trained_emulator,
         accepted=ancient(rules.accept_data.output),
     output:
         CELL,
     log:
-        f"{OUT}/{{side}}logs/sample/{{model}}/{{combination}}.log",
+        ANY_SIDE.cell_log("{model}", "{combination}"),
     group:
         lambda w: None if cost(w).nested else "cells"
     conda:
@@ -26,26 +27,29 @@ rule sample:
         tasks=lambda w: cost(w).ranks if cost(w).nested else None,
         mpi=mpi_launcher,
     params:
-        fingerprint=lambda w: cell_spec(w).fingerprint,
+        fingerprint=lambda w: planned(cell_spec(w)).fingerprint,
         command=sample_command,
     shell:
-        "{params.command} --log {log:q} --side={wildcards.side:q}"
-        " --model={wildcards.model:q} --combination={wildcards.combination:q}"
+        "{params.command}"
 
 
 rule check:
     input:
         cells=lambda w: cells(w.side, models=[w.model]),
-        data=lambda w: datasets(STUDIES[w.side].dataset_names),
-        emulator=sampled_emulator,
+        data=lambda w: ancient(datasets(STUDIES[w.side].dataset_names)),
+        emulator=trained_emulator,
     output:
         CHECK,
     log:
-        f"{OUT}/{{side}}logs/check/{{model}}.log",
+        ANY_SIDE.check_log("{model}"),
+    priority: 1
     conda:
         ENV
+    threads: check_threads
     params:
-        fingerprint=lambda w: [check_fingerprint(spec) for spec in STUDIES[w.side].specs(w.model)],
+        fingerprint=lambda w: [
+            check_fingerprint(planned(s)) for s in STUDIES[w.side].specs(w.model)
+        ],
+        command=check_command,
     shell:
-        "job cells:check_model --log {log:q} --side={wildcards.side:q}"
-        " --model={wildcards.model:q} --workers {threads}"
+        "{params.command}"

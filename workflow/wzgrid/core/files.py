@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +27,11 @@ def replacing(path: StrPath) -> Iterator[Path]:
 def write_text(path: StrPath, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def copy_file(source: StrPath, target: StrPath) -> None:
+    with replacing(target) as scratch:
+        shutil.copyfile(source, scratch)
 
 
 def sha256(path: StrPath) -> str:

@@ -3,12 +3,22 @@
 import ast
 import hashlib
 import json
+import re
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from wzgrid.core.descriptions import describe
 from wzgrid.core.paths import PACKAGE
+
+_INERT = frozenset(
+    f"{PACKAGE.name}.{name}"
+    for name in ("core.errors", "core.locks", "core.progress", "data.download", "study.config")
+)
+"""They report, fetch or validate. What they pass on is in the settings that are fingerprinted."""
+_STRING = "|".join(rf"{quote}(?:\\.|[^\\])*?{quote}" for quote in ('"""', "'''", '"', "'"))
+_STRING_OR_FILLER = re.compile(rf"({_STRING})|\s*#[^\n]*|\s+(?=\n)", re.DOTALL)
 
 
 def fingerprint(*parts: Any) -> str:
@@ -17,25 +27,49 @@ def fingerprint(*parts: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+@cache
 def _source(module: str) -> Path | None:
-    stem = PACKAGE.joinpath(*module.split(".")[1:])
-    return next((p for p in (stem.with_suffix(".py"), stem / "__init__.py") if p.is_file()), None)
+    package, *names = module.split(".")
+    stem = PACKAGE.joinpath(*names)
+    paths = (stem.with_suffix(".py"), stem / "__init__.py") if package == PACKAGE.name else ()
+    return next((path for path in paths if path.is_file()), None)
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for statement in getattr(node, field, ()):
+            yield statement
+            yield from _statements(statement)
+
+
+def read_code(text: str) -> tuple[str, set[str]]:
+    """The code without comments, docstrings and blank lines, and the names that it imports.
+
+    `ast.unparse` is five times slower, and differs between the Pythons of Snakemake and of a job.
+    """
+    lines, imported = text.split("\n"), set()
+    for statement in _statements(ast.parse(text)):
+        match statement:
+            case ast.Expr(ast.Constant(str()), lineno=first, end_lineno=int(last)):
+                if not lines[first - 1][: statement.col_offset].strip():
+                    lines[first - 1 : last] = [""] * (last - first + 1)
+            case ast.ImportFrom(str(module), names):
+                imported |= {module, *(f"{module}.{alias.name}" for alias in names)}
+            case ast.Import(names):
+                imported |= {alias.name for alias in names}
+    return _STRING_OR_FILLER.sub(r"\1", "\n".join(lines)).strip(), imported
 
 
 @cache
 def _parsed(module: str) -> tuple[str, frozenset[str]]:
-    """A module's fingerprint without its comments and docstrings, and what it imports of ours."""
-    tree, imported = ast.parse((_source(module) or Path(module)).read_bytes()), set()
-    for node in ast.walk(tree):
-        if isinstance(body := getattr(node, "body", None), list):
-            body[:] = [s for s in body if not (isinstance(s, ast.Expr) and _is_text(s.value))]
-        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith(f"{PACKAGE.name}."):
-            imported |= {str(node.module), *(f"{node.module}.{a.name}" for a in node.names)}
-    return fingerprint(ast.unparse(tree)), frozenset(filter(_source, imported))
+    code, imported = read_code((_source(module) or Path(module)).read_text(encoding="utf-8"))
+    # The package's own __init__ holds the version alone, and a release need not change a number.
+    return fingerprint(code), frozenset(filter(_source, imported - _INERT - {PACKAGE.name}))
 
 
-def _is_text(node: ast.expr) -> bool:
-    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+def module_fingerprint(module: str) -> str:
+    """Of one module's own code."""
+    return _parsed(module)[0]
 
 
 @cache

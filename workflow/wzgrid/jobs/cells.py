@@ -1,16 +1,20 @@
-"""The jobs that sample a cell, and that check a model's cells against CAMB."""
+"""The jobs that sample a cell."""
 
+import logging
 from collections.abc import Iterable
-from pathlib import Path
+from contextlib import suppress
+from functools import cache
 
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.files import copy_file
+from wzgrid.core.fingerprint import code_fingerprint
 from wzgrid.core.records import write_record
 from wzgrid.data.dataset import DataSet
-from wzgrid.inference.cell import Cell
+from wzgrid.inference.cell import Cell, Failure
 from wzgrid.inference.run import sample
-from wzgrid.inference.verdict import write_verdicts
-from wzgrid.jobs.snapshot import read_snapshot
+from wzgrid.jobs.messages import logged_cause
 from wzgrid.study.grid import Study
-from wzgrid.study.spec import CellSpec
+from wzgrid.study.spec import CellSpec, emulator_checksum
 from wzgrid.theory.emulator import Emulator
 
 
@@ -19,22 +23,49 @@ def stored_data(study: Study, specs: Iterable[CellSpec]) -> dict[str, DataSet]:
     return {name: DataSet.read(study.layout.dataset(name)) for name in sorted(names)}
 
 
+@cache
+def _emulator(path: str, _checksum: str) -> Emulator:
+    return Emulator.read(path)
+
+
+def stored_emulator(study: Study) -> Emulator:
+    return _emulator(study.emulator, emulator_checksum(study.emulator))
+
+
+def warm_up(study: Study) -> None:
+    """What every cell would work out again."""
+    code_fingerprint(study.sampler.module)
+    for name in study.dataset_names:
+        _ = study.sources[name].fingerprint
+    stored_emulator(study)
+
+
+def holds_result(path: str, spec: CellSpec) -> bool:
+    """Whether this is a whole cell, sampled from these very settings."""
+    with suppress(WzgridError):
+        return Cell.read(path, samples=False).fingerprint == spec.fingerprint
+    return False
+
+
 def sample_cell(study: Study, model: str, combination: str) -> None:
     spec = study.spec(model, combination)
-    cell = sample(spec, stored_data(study, [spec]), Emulator.read(spec.emulator))
+    cell = sample(spec, stored_data(study, [spec]), stored_emulator(study))
     write_record(study.layout.cell(model, combination), cell)
 
 
-def check_model(study: Study, model: str, workers: int) -> None:
-    from wzgrid.inference.check import check_cells
+def sample_in_group(study: Study, model: str, combination: str) -> None:
+    """Snakemake deletes every output of a cancelled group, so each cell keeps a copy."""
+    path, kept = study.layout.cell(model, combination), study.layout.raw_cell(model, combination)
+    if holds_result(kept, study.spec(model, combination)):
+        logging.info("An earlier job had finished this cell.")
+        copy_file(kept, path)
+    else:
+        sample_cell(study, model, combination)
+        copy_file(path, kept)
 
-    layout, specs = study.layout, study.specs(model)
-    paths = [layout.cell(model, spec.combination) for spec in specs]
-    cells = list(map(Cell.read, paths))
-    data, emulator = stored_data(study, specs), Emulator.read(study.emulator)
-    before = read_snapshot(layout.snapshot).started
-    found = check_cells(specs, cells, data, emulator, Path(layout.spectra), workers, before)
-    for path, old, (new, _) in zip(paths, cells, found, strict=True):
-        if new is not old:
-            write_record(path, new)
-    write_verdicts(layout.check(model), [verdict for _, verdict in found])
+
+def record_failure(study: Study, model: str, combination: str) -> None:
+    """So that the rest of the study can go on."""
+    cause = logged_cause(study.layout.cell_log(model, combination))
+    failure = Failure(model, combination, cause, study.spec(model, combination).fingerprint)
+    write_record(study.layout.cell(model, combination), failure)

@@ -1,70 +1,79 @@
 """Run one function of this folder as a workflow job.
 
-    main.py results/paper/config.json cells:sample_cell --log FILE --model M --combination C
+    main.py cells:sample_cell --log results/paper/logs/... --model M --combination C
 
-Snakemake's `script` directive would do this, but it fails when the interpreter's path has a
-space, cannot start MPI ranks, and adds a tenth of a second to every cell.
+The job belongs to the study whose folder holds its log. Snakemake's `script` directive would do
+this, but it fails when the interpreter's path has a space, and cannot start MPI ranks.
 """
 
 import argparse
-import errno
 import importlib
 import logging
 import os
 import sys
 import traceback
+from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
 
 if __name__ == "__main__":
     # A conda environment has the libraries but not this package.
     sys.path.append(str(Path(__file__).resolve().parents[2]))
 
-from wzgrid.core.errors import WzgridError
 from wzgrid.core.progress import SCREEN
+from wzgrid.jobs.messages import Message, cause_of
 from wzgrid.jobs.snapshot import read_snapshot
+from wzgrid.study.grid import Study
+from wzgrid.study.layout import Layout
+
+_PARSER = argparse.ArgumentParser(argument_default=argparse.SUPPRESS)
+_PARSER.add_argument("target", metavar="module:function")
+_PARSER.add_argument("--log", required=True)
+_PARSER.add_argument("--side", nargs="?", const="", default="")
+for _option in ("--model", "--combination", "--name", "--kind"):
+    _PARSER.add_argument(_option, nargs="?", const="")
+for _option in ("--workers", "--ranks"):
+    _PARSER.add_argument(_option, type=int)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS)
-    parser.add_argument("snapshot")
-    parser.add_argument("target", metavar="module:function")
-    parser.add_argument("--log", required=True)
-    parser.add_argument("--side", nargs="?", const="", default="")
-    for option in ("--model", "--combination", "--name", "--kind"):
-        parser.add_argument(option, nargs="?", const="")
-    for option in ("--workers", "--ranks"):
-        parser.add_argument(option, type=int)
-    return parser
+@dataclass(frozen=True)
+class Call:
+    target: str
+    log: str
+    side: str
+    options: dict[str, Any]
 
+    @classmethod
+    def parse(cls, words: list[str]) -> Self:
+        options = vars(_PARSER.parse_args(words))
+        return cls(options.pop("target"), options.pop("log"), options.pop("side"), options)
 
-def cause_of(error: Exception) -> str:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "The disk is full. Finished results are safe: free space and run again."
-    expected = isinstance(error, WzgridError | OSError)
-    return str(error) if expected else f"{type(error).__name__}: {error}"
+    def module(self) -> ModuleType:
+        return importlib.import_module(f"wzgrid.jobs.{self.target.partition(':')[0]}")
 
+    def study(self) -> Study:
+        return read_snapshot(Layout.around(self.log).snapshot).study(self.side)
 
-def main(words: list[str]) -> int:
-    """Everything goes to the log; the screen gets what the job returns, or a short error."""
-    options = vars(_parser().parse_args(words))
-    snapshot, target, log, side = map(options.pop, ("snapshot", "target", "log", "side"))
-    with os.fdopen(os.dup(2), "w") as screen:
+    def run(self) -> int:
+        """The exit status. All that this process prints from now on goes to the log."""
+        with open(self.log, "a") as stream:
+            os.dup2(stream.fileno(), 1)
+            os.dup2(stream.fileno(), 2)
+        logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", force=True)
+        notes = logging.StreamHandler()
+        notes.setFormatter(logging.Formatter(f"\n{Message.NOTE}%(message)s"))
+        SCREEN.addHandler(notes)
         try:
-            with open(log, "a") as stream:
-                os.dup2(stream.fileno(), 1)
-                os.dup2(stream.fileno(), 2)
-            logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-            SCREEN.addHandler(logging.StreamHandler(screen))
-            module, name = target.split(":")
-            function = getattr(importlib.import_module(f"wzgrid.jobs.{module}"), name)
-            if message := function(read_snapshot(snapshot).study(side), **options):
-                print(message, file=screen)
+            function = getattr(self.module(), self.target.partition(":")[2])
+            if note := function(self.study(), **self.options):
+                Message.NOTE.write(note)
         except Exception as error:
-            print(f"\nwzgrid: {cause_of(error)}\n(details in {log})\n", file=screen, flush=True)
             traceback.print_exc()
+            Message.FAILURE.write(cause_of(error))
             return 1
-    return 0
+        return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(Call.parse(sys.argv[1:]).run())

@@ -19,18 +19,24 @@ class Snapshot:
     config: Config
     started: float
     """The Unix time at which the run began."""
+    retries: int = 0
+    """How often a cluster's failed job is tried again."""
 
     @cached_property
     def main(self) -> Study:
         return Study(self.config, Sources(self.config["datasets"], Models(self.config)))
 
+    @cached_property
+    def sides(self) -> dict[str, Study]:
+        return side_studies(self.main)
+
     def study(self, side: str) -> Study:
-        return side_studies(self.main)[side] if side else self.main
+        return self.sides[side] if side else self.main
 
 
-def write_snapshot(study: Study) -> None:
-    text = json.dumps({"started": time.time(), "config": study.config}, indent=1)
-    write_text(study.layout.snapshot, text)
+def write_snapshot(study: Study, retries: int = 0) -> None:
+    members = {"started": time.time(), "retries": retries, "config": study.config}
+    write_text(study.layout.snapshot, json.dumps(members, indent=1))
 
 
 @cache

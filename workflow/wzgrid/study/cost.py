@@ -1,10 +1,11 @@
 """What a cell asks of a cluster. No result depends on these estimates."""
 
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, gcd
 
 from wzgrid.cosmology.basis import Basis
 from wzgrid.data.foreign import Foreign
+from wzgrid.study.grid import Study
 from wzgrid.study.spec import CellSpec, Importance, PolyChord, TheoryKind
 
 _CALLS_PER_SLICE = 5
@@ -13,6 +14,19 @@ _FAST_SECONDS, _BACKGROUND_SECONDS, _SPECTRA_SECONDS = 0.001, 0.05, 1.5
 _NUISANCE = 10
 """A guess at a cobaya likelihood's parameters, which only cobaya can count."""
 _HOURS_PER_RANK, _FIRST_HOURS, _MOST_HOURS = 0.5, 24, 48
+_MOST_CHECK_WORKERS = 4
+"""A check decides after every few spectra whether to go on, so more would mostly wait."""
+
+
+def check_workers(study: Study, cores: int | None) -> int:
+    """For each model's check, so that the last round of checks still fills the cores.
+
+    `cores` is None where each has cores of its own. Without spectra, CAMB is too quick to share.
+    """
+    if all(study.basis(combination) != Basis.CMB for combination in study.combinations):
+        return 1
+    even = cores // gcd(cores, len(study.models)) if cores else _MOST_CHECK_WORKERS
+    return min(even, _MOST_CHECK_WORKERS)
 
 
 @dataclass(frozen=True)

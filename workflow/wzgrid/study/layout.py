@@ -1,6 +1,7 @@
 """Where a study's files are. Rules put wildcards in for the names."""
 
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 
 @dataclass(frozen=True)
@@ -9,6 +10,11 @@ class Layout:
     """results/<study>"""
     side: str = ""
     """A side study's folder under the root, with its closing slash."""
+
+    @classmethod
+    def around(cls, path: str) -> "Layout":
+        """That of the study whose folder holds this file."""
+        return cls("/".join(PurePosixPath(path).parts[:2]))
 
     def of_side(self, side: str) -> "Layout":
         return Layout(self.root, side)
@@ -21,6 +27,16 @@ class Layout:
 
     def cell(self, model: str, combination: str) -> str:
         return self.path(f"cells/{model}/{combination}.h5")
+
+    def raw_cell(self, model: str, combination: str) -> str:
+        """A copy of the cell as sampled, kept while its own file may be replaced or lost."""
+        return self.path(f"raw/{model}/{combination}.h5")
+
+    def cell_log(self, model: str, combination: str) -> str:
+        return self.path(f"logs/sample/{model}/{combination}.log")
+
+    def check_log(self, model: str) -> str:
+        return self.path(f"logs/check/{model}.log")
 
     def check(self, model: str) -> str:
         return self.path(f"checks/{model}.csv")

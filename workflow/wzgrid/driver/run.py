@@ -1,0 +1,108 @@
+"""One run of a study: what is made sure of before any job, after each, and at the end."""
+
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from snakemake.shell import shell
+
+from wzgrid.core.errors import WzgridError
+from wzgrid.core.files import copy_file
+from wzgrid.core.locks import lock
+from wzgrid.driver import outdated
+from wzgrid.driver.commands import forking_command
+from wzgrid.driver.ledger import UNFINISHED
+from wzgrid.driver.screen import Notes, Progress
+from wzgrid.driver.staleness import Job, Staleness
+from wzgrid.jobs.messages import Message
+from wzgrid.jobs.snapshot import write_snapshot
+from wzgrid.study.grid import Study
+
+
+def define_job(command: str) -> None:
+    """Rules call this shell function, so that a moved checkout or environment reruns nothing."""
+    # Snakemake fills in the braces from this function's names.
+    shell.prefix('set -euo pipefail; job() {{ {command} "$@"; }}; ')
+
+
+@dataclass
+class Run:
+    workflow: Any
+    studies: dict[str, Study]
+    staleness: Staleness
+    held: ExitStack
+    """What lasts as long as the run."""
+    progress: Progress | None = None
+    failures: dict[str, list[str]] = field(default_factory=dict)
+    """The causes, by log."""
+    moved: set[str] = field(default_factory=set)
+    worked: bool = False
+    stop_explained: bool = False
+    """Whether the log of a job that did not finish says why."""
+    _notes: Notes = field(default_factory=Notes)
+    _unfinished: dict[Job, None] = field(default_factory=dict)
+    _lacking: set[Job] = field(default_factory=set)
+    """Jobs that failed, or made do without one that did. The next run does them again."""
+
+    @property
+    def root(self) -> str:
+        return self.studies[""].layout.root
+
+    @property
+    def planned(self) -> list[Job]:
+        return list(filter(self.staleness.owns, self.workflow.dag.needrun_jobs()))
+
+    def needs(self, path: str) -> bool:
+        return any(path in job.output for job in self.workflow.dag.jobs)
+
+    def begin(self) -> None:
+        if (claim := lock(Path(self.root, "lock"), wait=False)) is None:
+            raise WzgridError(
+                f"Another run is at work on {self.root}. Wait for it, or change `study`."
+            )
+        self.held.enter_context(claim)
+        write_snapshot(self.studies[""], self.workflow.execution_settings.retries)
+        self.moved = self.workflow.async_run(outdated.move_aside(self.root, self.staleness))
+        self.staleness.ledger.compact()
+        if self.planned and not self.workflow.deployment_settings.deployment_method:
+            define_job(self.held.enter_context(forking_command()))
+
+    def started(self, job: Job) -> None:
+        self.staleness.ledger.record(job.output, UNFINISHED)
+        self._unfinished[job], self.worked = None, True
+        if self.progress:
+            self.progress.started(job)
+
+    async def finished(self, job: Job) -> None:
+        self._unfinished.pop(job, None)
+        for log in job.log[:1]:
+            self._notes.show(Message.NOTE.read(log), log)
+        if self._read_failure(job) or self._lacking & self.workflow.dag.dependencies[job].keys():
+            self._lacking.add(job)
+        else:
+            self.staleness.ledger.record(job.output, await self.staleness.stamp(job))
+        for path in self.moved.intersection(job.output):
+            self.moved.remove(path)
+            outdated.discard(self.root, path)
+        if cell := self.staleness.cell_of(job):
+            Path(cell[0].layout.raw_cell(*cell[1:])).unlink(missing_ok=True)
+        if self.progress:
+            self.progress.finished(job)
+
+    def _read_failure(self, job: Job) -> bool:
+        causes = {str(log): Message.FAILURE.read(log) for log in job.log}
+        self.failures |= {log: lines for log, lines in causes.items() if lines}
+        return any(causes.values())
+
+    def end(self) -> None:
+        for job in self._unfinished:
+            self.stop_explained |= self._read_failure(job)
+            # Snakemake has deleted what a cancelled group had finished.
+            if (cell := self.staleness.cell_of(job)) and not Path(job.output[0]).exists():
+                with suppress(FileNotFoundError):
+                    copy_file(cell[0].layout.raw_cell(*cell[1:]), job.output[0])
+        # A failure stands in for its cell in tables, but is not what was asked for by name.
+        for job in filter(self.staleness.cell_of, self._lacking):
+            if job.output[0] in self.workflow.dag.targetfiles:
+                Path(job.output[0]).unlink()
