@@ -5,6 +5,7 @@ it is empty, a module's hooks are ignored, and none can set the exit status. So 
 other, wraps methods of Snakemake's `Workflow` and `DAG`.
 """
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,7 +17,7 @@ from snakemake.exceptions import WorkflowError
 from wzgrid.core.errors import WzgridError
 from wzgrid.driver.ending import conclude
 from wzgrid.driver.ledger import Ledger
-from wzgrid.driver.run import Run
+from wzgrid.driver.run import Run, claim
 from wzgrid.driver.screen import Progress, snakemake_muted
 from wzgrid.driver.staleness import Job, Staleness, is_our_rule
 from wzgrid.jobs.messages import cause_of
@@ -86,15 +87,21 @@ class Hooks:
             sys.exit(f"wzgrid: {cause_of(error)}")
 
     def _build_dag(self, build: Callable) -> None:
-        dag = self._workflow.dag
-        staleness = Staleness(self._studies, dag, Ledger(self._studies[""].layout.root))
+        dag, root = self._workflow.dag, self._studies[""].layout.root
+        if self._held:
+            self._held.enter_context(claim(root))
+        staleness = Staleness(self._studies, dag, Ledger(root))
 
         async def update_needrun(update: Callable, create_inventory: bool = False) -> None:
-            # Only the first call does so. Later ones follow a larger workflow's checkpoints.
-            if create_inventory:
-                dag.forcefiles.update(await staleness.stale_files())
+            # Only the first call takes inventory. Later ones follow others' checkpoints.
+            stale = await staleness.stale_jobs() if create_inventory else []
             with _without_ancient_edges(dag, staleness.owns):
+                dag.forcefiles.update(p for job in stale for p in job.output if os.path.exists(p))
                 await update(create_inventory)
+                # What is missing is forced last, so that a dry run gives the plainer reason.
+                if passed_over := [job for job in stale if not dag.needrun(job)]:
+                    dag.forcefiles.update(path for job in passed_over for path in job.output)
+                    await update()
 
         _wrap(dag, "update_needrun", update_needrun)
         build()

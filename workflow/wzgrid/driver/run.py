@@ -3,7 +3,7 @@
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from snakemake.shell import shell
 
@@ -24,6 +24,12 @@ def define_job(command: str) -> None:
     """Rules call this shell function, so that a moved checkout or environment reruns nothing."""
     # Snakemake fills in the braces from this function's names.
     shell.prefix('set -euo pipefail; job() {{ {command} "$@"; }}; ')
+
+
+def claim(root: str) -> IO[str]:
+    if (held := lock(Path(root, "lock"), wait=False)) is None:
+        raise WzgridError(f"Another run is at work on {root}. Wait for it, or change `study`.")
+    return held
 
 
 @dataclass
@@ -57,13 +63,9 @@ class Run:
         return any(path in job.output for job in self.workflow.dag.jobs)
 
     def begin(self) -> None:
-        if (claim := lock(Path(self.root, "lock"), wait=False)) is None:
-            raise WzgridError(
-                f"Another run is at work on {self.root}. Wait for it, or change `study`."
-            )
-        self.held.enter_context(claim)
         write_snapshot(self.studies[""], self.workflow.execution_settings.retries)
         self.moved = self.workflow.async_run(outdated.move_aside(self.root, self.staleness))
+        self.workflow.iocache.clear()
         self.staleness.ledger.compact()
         if self.planned and not self.workflow.deployment_settings.deployment_method:
             define_job(self.held.enter_context(forking_command()))

@@ -53,11 +53,11 @@ class Staleness:
                 return study, *cell
         return None
 
-    async def stale_files(self) -> set[str]:
-        """Among the outputs of this run's jobs, whether or not Snakemake means to run them."""
+    async def stale_jobs(self) -> list[Job]:
+        """Among this run's jobs, whether or not Snakemake means to run them."""
         jobs = list(filter(self.owns, self.dag.jobs))
         self._makers |= {path: job for job in jobs for path in job.output}
-        return {path for job in jobs if not await self._is_current(job) for path in job.output}
+        return [job for job in jobs if not await self._is_current(job)]
 
     async def holds(self, path: str) -> bool:
         """Whether the file is current, even if this run has no need of it."""
