@@ -1,34 +1,14 @@
-import re
-
-
-rule tabulate_corners:
-    input:
-        cells=lambda w: cells(models=EXTENSIONS, combinations=[w.combination]),
-        checks=checks(),
-    output:
-        corners=f"{OUT}/tables/corners/{{combination}}.h5",
-    log:
-        f"{OUT}/logs/corners/{{combination}}.log",
-    localrule: True
-    conda:
-        ENV
-    shell:
-        "job analysis.corners:tabulate_corners"
-        " --log {log:q} --cells {input.cells:q}"
-        " --corners {output.corners:q}"
-
-
 for kind_name, kind in KINDS.items():
 
     rule:
         name:
             f"draw_{kind_name}"
         input:
-            tables=[f"{OUT}/tables/{name}" for name in kind.tables],
+            figure_inputs(kind_name),
         output:
-            pdf=f"{OUT}/figures/{stem(kind_name)}.pdf",
+            pdf=figure_path(kind_name, "pdf"),
             png=report(
-                f"{OUT}/figures/{stem(kind_name)}.png",
+                figure_path(kind_name, "png"),
                 caption=f"../report/figures/{kind_name}.rst",
                 category=figure_category(kind),
                 subcategory=(
@@ -37,23 +17,38 @@ for kind_name, kind in KINDS.items():
                 labels=figure_labels(kind),
             ),
         log:
-            f"{OUT}/logs/figures/{stem(kind_name)}.log",
+            figure_path(kind_name, "log").replace(OUT, f"{OUT}/logs", 1),
         wildcard_constraints:
-            model="|".join(EXTENSIONS) or "(?!)",
+            model="|".join(map(re.escape, models_of(STUDY, kind_name))) or "(?!)",
             combination="|".join(map(re.escape, STUDY.combinations)),
         localrule: True
         conda:
             ENV
         params:
             kind=kind_name,
-            settings=settings(side_of(kind.target), w_range=STUDY.config["priors"]["w"]),
-            model="{model}" if "model" in kind.per else GRID_MODEL,
-            combination="{combination}" if kind.per else "",
+            model="{model}" if "model" in kind.per else "",
+            combination="{combination}" if "combination" in kind.per else "",
+            fingerprint=figure_fingerprint(kind_name),
         shell:
-            "job figures.draw:draw"
-            " --log {log:q} --kind {params.kind} --model {params.model:q}"
-            " --combination {params.combination:q} --settings {params.settings:q}"
-            " --tables {input.tables:q} --figures {output:q}"
+            "job figures:draw --log {log:q} --kind={params.kind}"
+            " --model={params.model:q} --combination={params.combination:q}"
+
+
+rule tabulate_corners:
+    input:
+        cells=lambda w: cells(combinations=[w.combination]),
+        checks=checks(),
+    output:
+        f"{OUT}/tables/corners/{{combination}}.h5",
+    log:
+        f"{OUT}/logs/corners/{{combination}}.log",
+    localrule: True
+    conda:
+        ENV
+    params:
+        fingerprint=stage("wzgrid.analysis.corners"),
+    shell:
+        "job figures:tabulate_corners --log {log:q} --combination={wildcards.combination:q}"
 
 
 FIGURES = figures("figures")

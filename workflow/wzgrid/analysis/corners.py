@@ -1,7 +1,4 @@
-"""The marginal densities that corner plots draw, found by GetDist.
-
-One job finds them for every model, because GetDist takes longer to import than to run.
-"""
+"""The marginal densities that corner plots draw, found by GetDist."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -9,14 +6,23 @@ from typing import Self
 
 import numpy as np
 
+from wzgrid.analysis.chains import getdist_samples
+from wzgrid.analysis.constraints import Kind, constraints
 from wzgrid.core.arrays import Array
 from wzgrid.core.files import StrPath
 from wzgrid.core.records import read_record, write_record
+from wzgrid.cosmology.basis import BASE
+from wzgrid.cosmology.parameters import Parameter, Role
 from wzgrid.inference.cell import Cell
+from wzgrid.inference.results import Checked, Results
+from wzgrid.study.grid import Study
 
 MAX_PARAMETERS = 8
-# The automatic 1D bandwidth collapses on a flat posterior.
-_SETTINGS = {"fine_bins_2D": 96, "fine_bins": 256, "smooth_scale_1D": 0.15}
+"""Of a model's own, in a corner plot."""
+SHARED = (BASE["omegam"].name, BASE["H0"].name)
+# In standard deviations. The automatic 1D bandwidth collapses on a flat posterior, and a kernel
+# of half this width shows the noise of the weights as a second peak.
+_SETTINGS = {"fine_bins_2D": 64, "fine_bins": 256, "smooth_scale_1D": 0.3, "smooth_scale_2D": 0.25}
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class Corner:
     """Each parameter's density on its grid, with a peak of one."""
     joints: dict[str, Joint]
     """By the names of x and y, with a space between."""
-    left_out: int
+    set_by_prior: list[str]
 
 
 @dataclass(frozen=True)
@@ -48,57 +54,70 @@ class Corners:
         return read_record(path, cls, Corner, Joint)
 
 
-def _free_ranges(cell: Cell) -> dict[str, tuple[float, float]]:
-    """The free dark energy parameters, with redshifts in place of the sampled u1, u2, ..."""
-    prior = cell.prior
-    free = {name: prior.ranges[name] for name in prior.dark_energy_names if name in prior.ranges}
-    return {
-        name.replace("u", "z"): prior.z_range if name.startswith("u") else limits
-        for name, limits in free.items()
-    }
+def varying(cell: Cell) -> list[Parameter]:
+    return [parameter for parameter in cell.shown if np.ptp(cell.samples[parameter.name]) > 0]
 
 
-def _shown(names: list[str]) -> list[str]:
-    """All of them, or else amplitudes spread evenly from the first node to the last."""
-    if len(names) <= MAX_PARAMETERS:
-        return names
-    pool = [name for name in names if name.startswith("w")] or names
-    picks = np.linspace(0, len(pool) - 1, min(len(pool), MAX_PARAMETERS)).round().astype(int)
+def own_parameters(cell: Cell) -> tuple[list[Parameter], list[Parameter]]:
+    """Those of the dark energy and those of the extensions, in the model's order."""
+    model, free = cell.prior.dark_energy, varying(cell)
+    dark_energy = [p for p in (*model.parameters, *model.derived) if p in free]
+    return dark_energy, [p for p in free if p.role == Role.EXTENSION]
+
+
+def thinned_out(parameters: list[Parameter], most: int) -> list[Parameter]:
+    """All of them, or else sampled ones spread evenly from the first to the last."""
+    if len(parameters) <= most:
+        return parameters
+    pool = [parameter for parameter in parameters if parameter.sampled] or parameters
+    picks = np.linspace(0, len(pool) - 1, min(len(pool), most)).round().astype(int)
     return [pool[pick] for pick in picks]
 
 
-def _levels(density: Array) -> Array:
+def corner_parameters(cell: Cell) -> list[Parameter]:
+    dark_energy, extensions = own_parameters(cell)
+    shared = [p for name in SHARED for p in varying(cell) if p.name == name]
+    return [*thinned_out(dark_energy, MAX_PARAMETERS - len(extensions)), *extensions, *shared]
+
+
+def set_by_prior(cell: Cell) -> list[str]:
+    columns = {p.name: cell.samples[p.name].astype(float) for p in cell.shown}
+    found = constraints(cell.prior, columns, cell.weights)
+    return [name for name, constraint in found.items() if constraint.kind == Kind.PRIOR]
+
+
+def credible_levels(density: Array) -> Array:
     """GetDist's own are wrong when a level falls on a prior edge, as for loose nodes it can."""
     rows, columns = (np.r_[0.5, np.ones(size - 2), 0.5] for size in density.shape)
     mass = np.maximum(density, 0) * np.outer(rows, columns)
     return np.quantile(density, [0.05, 0.32], weights=mass, method="inverted_cdf")
 
 
-def _corner(cell: Cell) -> Corner:
-    from getdist import MCSamples  # Late, because the figure reads this module's records.
-
-    ranges = _free_ranges(cell)
-    names = _shown(list(ranges))
-    found = Corner({}, {}, {}, len(ranges) - len(names))
-    if not names:
-        return found
-    points = cell.points()
-    samples = MCSamples(
-        samples=np.column_stack([points[name] for name in names]),
-        weights=cell.weights,
-        names=names,
-        ranges={name: ranges[name] for name in names},
-        sampler="uncorrelated",
-        settings=_SETTINGS,
-    )
-    for name in names:
-        curve = samples.get1DDensity(name)
-        found.grids[name], found.curves[name] = curve.x, curve.P
-    for x, y in combinations(names, 2):
+def corner_of(cell: Cell, names: list[str]) -> Corner:
+    """Of those among these parameters that vary in the cell."""
+    parameters = [p for name in names for p in varying(cell) if p.name == name]
+    if not parameters:
+        return Corner({}, {}, {}, [])
+    found = Corner({}, {}, {}, [name for name in set_by_prior(cell) if name in names])
+    samples = getdist_samples(cell, parameters, **_SETTINGS)
+    for parameter in parameters:
+        curve = samples.get1DDensity(parameter.name)
+        found.grids[parameter.name], found.curves[parameter.name] = curve.x, curve.P
+    for x, y in combinations(found.grids, 2):
         joint = samples.get2DDensity(x, y)
-        found.joints[f"{x} {y}"] = Joint(joint.x, joint.y, joint.P.astype("f4"), _levels(joint.P))
+        density = joint.P.astype("f4")
+        found.joints[f"{x} {y}"] = Joint(joint.x, joint.y, density, credible_levels(density))
     return found
 
 
-def tabulate_corners(cells: list[str], corners: str) -> None:
-    write_record(corners, Corners({cell.model: _corner(cell) for cell in map(Cell.read, cells)}))
+def corners_path(study: Study, combination: str) -> str:
+    return study.layout.path(f"tables/corners/{combination}.h5")
+
+
+def tabulate_corners(study: Study, combination: str) -> None:
+    results, found = Results(study), {}
+    for model in study.models:
+        if isinstance(outcome := results.outcome(model, combination), Checked):
+            cell = outcome.read()
+            found[str(model)] = corner_of(cell, [p.name for p in corner_parameters(cell)])
+    write_record(corners_path(study, combination), Corners(found))

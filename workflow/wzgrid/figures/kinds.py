@@ -1,72 +1,104 @@
 """Every kind of figure. The Snakefile reads this, so it imports nothing that draws.
 
-A kind is drawn by the function of its name in `module`, and explained by
+A kind is drawn by `draw(view)` in the module of its name, and explained by
 workflow/report/figures/<name>.rst.
 """
 
 from dataclasses import dataclass
+from enum import Enum, auto
+
+from wzgrid.cosmology.model import REFERENCE, ModelName
+from wzgrid.figures.appearance import overlaid
+from wzgrid.study.combination import Combination
+from wzgrid.study.grid import Study
+
+
+class Scope(Enum):
+    """Whose results a figure reads, and so which changes redraw it."""
+
+    NOTHING = auto()
+    MODEL = auto()
+    """One model's cells and LCDM's."""
+    STUDY = auto()
+    """The evidences of all models."""
 
 
 @dataclass(frozen=True)
 class Kind:
     title: str
-    module: str
     tables: tuple[str, ...] = ()
-    """Under the study's tables/."""
+    """The CSV tables that it reads, besides the evidences."""
     per: tuple[str, ...] = ()
     """The wildcards: there is one such figure for each value."""
+    scope: Scope = Scope.STUDY
+    planes: bool = False
+    """Whether it reads P(w|z)."""
     target: str = "figures"
     """The config section that picks its combinations, and the target that asks for it."""
-    needs_extension: bool = True
-    """Whether it has nothing to show of LCDM alone."""
+    shows_lcdm: bool = False
+    """Whether it has something to show of LCDM alone."""
 
 
-_DATA, _CELL = ("combination",), ("combination", "model")
-_PLANES, _EVIDENCES, _BANDS = "planes.h5", "evidences.csv", "bands.csv"
+_DATA, _MODEL, _CELL = ("combination",), ("model",), ("combination", "model")
+_OWN = Scope.MODEL
 
 KINDS = {
-    "nodes": Kind("How nodes define w(z)", "sketch", needs_extension=False),
-    "bayes_factors": Kind("Bayes factors", "evidence", (_EVIDENCES,), needs_extension=False),
-    "reconstruction_grid": Kind("w(z) for every combination", "grids", (_PLANES, "kl.csv")),
-    "kl_grid": Kind("Information gained at each z", "grids", (_BANDS,)),
-    "reconstruction": Kind("Prior and posterior of w(z)", "planes", (_PLANES, _EVIDENCES), _CELL),
-    "corner": Kind("Parameter constraints", "corner", ("corners/{combination}.h5",), _CELL),
-    "averages": Kind("Model-averaged w(z)", "planes", (_PLANES,), _DATA, needs_extension=False),
-    "evidence_by_nodes": Kind("Evidence against nodes", "evidence", (_EVIDENCES,), _DATA),
-    "phantom": Kind("P(w below −1) and crossing", "histories", (_BANDS, "crossing.csv"), _DATA),
-    "density": Kind("Dark energy density", "histories", (_BANDS,), _DATA),
+    "nodes": Kind("How nodes define w(z)", scope=Scope.NOTHING, shows_lcdm=True),
+    "bayes_factors": Kind("Bayes factors", shows_lcdm=True),
+    "reconstruction_grid": Kind("w(z) for every combination", scope=_OWN, planes=True),
+    "kl_grid": Kind("Information gained at each z", scope=_OWN, planes=True),
+    "reconstruction": Kind("Prior and posterior of w(z)", per=_CELL, scope=_OWN, planes=True),
+    "corner": Kind("Parameter constraints", per=_CELL, scope=_OWN),
+    "contours": Kind("Combinations overlaid", per=_MODEL, scope=_OWN, shows_lcdm=True),
+    "averages": Kind("Model-averaged w(z)", per=_DATA, planes=True, shows_lcdm=True),
+    "evidence_by_nodes": Kind("Evidence against nodes", per=_DATA),
+    "phantom": Kind("P(w below −1) and crossing", ("bands", "crossing"), _DATA),
+    "density": Kind("Dark energy density, Om(z) and q(z)", ("bands",), _DATA),
     "residuals": Kind(
-        "Residuals from ΛCDM",
-        "histories",
-        ("residuals.csv", "residual_bands.csv"),
-        _DATA,
-        needs_extension=False,
+        "Residuals from ΛCDM", ("residuals", "residual_bands"), _DATA, shows_lcdm=True
     ),
-    "tension": Kind(
-        "Tension between data sets",
-        "significance",
-        ("tension.csv",),
-        target="tension",
-        needs_extension=False,
-    ),
+    "tension": Kind("Tension between data sets", ("tension",), target="tension", shows_lcdm=True),
     "false_alarm": Kind(
         "False-alarm rates",
-        "significance",
-        ("false_alarm.csv", "false_alarm_deviation.csv", "mocks.csv"),
+        ("false_alarm", "false_alarm_deviation", "mocks"),
         _DATA,
-        "calibration",
+        target="calibration",
     ),
     "sensitivity": Kind(
         "Sensitivity to the prior",
-        "significance",
-        ("sensitivity.csv", "sensitivity_bands.csv"),
+        ("sensitivity", "sensitivity_bands"),
         _DATA,
-        "sensitivity",
+        target="sensitivity",
     ),
 }
 
 
-def stem(name: str) -> str:
-    """A kind's path under figures/, with its wildcards and without the suffix."""
+def figure_stem(study: Study, name: str, model: str, combination: str) -> str:
+    """A figure's path without its suffix."""
     per = KINDS[name].per
-    return "{combination}/" * ("combination" in per) + name + "_{model}" * ("model" in per)
+    folder, ending = f"{combination}/" * ("combination" in per), f"_{model}" * ("model" in per)
+    return study.layout.path(f"figures/{folder}{name}{ending}")
+
+
+def models_of(study: Study, name: str) -> list[ModelName]:
+    """Those that a kind can show."""
+    return [model for model in study.models if KINDS[name].shows_lcdm or model != REFERENCE]
+
+
+def grid_model(study: Study) -> ModelName:
+    """The model of figures that show just one: `figures.model`, or the last whose w is free."""
+    chosen = ModelName(study.config["figures"]["model"]).canonical
+    others = [model for model in study.models if model != REFERENCE]
+    named = [model for model in others if model.canonical == chosen]
+    free = [model for model in others if model.dark_energy != REFERENCE]
+    return (named or free or study.models)[-1]
+
+
+def combinations_of(study: Study, name: str, combination: str) -> list[Combination]:
+    """Those that one figure shows. Tensions have pairs of their own."""
+    kind = KINDS[name]
+    if "combination" in kind.per:
+        return [Combination(combination)]
+    if kind.per:
+        return overlaid(study)
+    return study.combinations if kind.target == "figures" and kind.scope != Scope.NOTHING else []

@@ -6,17 +6,24 @@ from math import ceil, sqrt
 from pathlib import Path
 from typing import Any, Self
 
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wzgrid.core.files import replacing
-from wzgrid.figures.style import ACCENT, plain
+from wzgrid.figures.style import FONT_SIZE, WARNING, plain
 
 LINE = 0.16
 """The height of a line of text."""
 LETTER = 0.062
 """A safe mean width of a character."""
-_DPI, _MAX_PIXELS = 200, 6000
+_LEAST_WIDTH, _HANDLE, _SMALL = 3.3, 0.42, 0.85
+_MAX_PIXELS = 6000
+# Without a date, the same numbers give the same file.
+_FORMATS: dict[str, Any] = {
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"pil_kwargs": {"compress_level": 2}},
+}
 
 
 def wrapped(text: str, inches: float) -> list[str]:
@@ -24,8 +31,12 @@ def wrapped(text: str, inches: float) -> list[str]:
     return [line for part in text.split("\n") for line in textwrap.wrap(part, width)]
 
 
+def folded(text: str, inches: float) -> str:
+    return "\n".join(wrapped(text, inches))
+
+
 def text_width(labels: Iterable[str]) -> float:
-    return LETTER * max(len(line) for label in labels for line in label.split("\n"))
+    return LETTER * max((len(line) for label in labels for line in label.split("\n")), default=0)
 
 
 def grid_shape(panels: int) -> tuple[int, int]:
@@ -35,81 +46,114 @@ def grid_shape(panels: int) -> tuple[int, int]:
     return ceil(panels / columns), columns
 
 
+def column_room(labels: list[str], width: float) -> float:
+    """The height that `name_columns` adds under columns of this width."""
+    return 0.0 if text_width(labels) * _SMALL < width else text_width(labels) * _SMALL
+
+
+def name_columns(axes: Axes, labels: list[str], width: float) -> None:
+    """Label columns 0, 1, ..., upright if they would meet."""
+    axes.set_xticks(range(len(labels)), labels, rotation=90 if column_room(labels, width) else 0)
+    axes.set_xlim(-0.5, len(labels) - 0.5)
+
+
 class Sheet:
     def __init__(
         self,
         heading: str,
-        warning: str,
         shape: tuple[int, int] = (1, 1),
         panel: tuple[float, float] = (2.8, 2.0),
         gap: tuple[float, float] = (0.65, 0.65),
+        *,
         left: float = 0.6,
         right: float = 0.15,
         top: float = 0.25,
-        legend_rows: int = 0,
         bottom: float = 0.45,
     ) -> None:
-        """`heading` and `warning` are plain text. `top` is the room for the panels' titles."""
-        self.shape, self._panel, self._gap, self._left = shape, panel, gap, left
+        """`heading` is plain text. `top` is the room for the panels' titles."""
+        self.shape, self._panel, self._gap = shape, panel, gap
         self._span = shape[1] * (panel[0] + gap[0]) - gap[0]
         self._tall = shape[0] * (panel[1] + gap[1]) - gap[1]
-        self._bottom = bottom + legend_rows * (LINE + 0.03)
-        self._width = left + self._span + right
-        lines = [
-            (line, colour)
-            for text, colour in ((heading, "black"), (warning, ACCENT))
-            for line in wrapped(text, self._width - 0.2)
-        ]
-        self._height = self._bottom + self._tall + top + LINE * len(lines) + 0.08
-        self.figure = Figure(figsize=(self._width, self._height))
-        for number, (line, colour) in enumerate(lines, start=1):
-            y = 1 - (LINE * number + 0.02) / self._height
-            self.figure.text(0.5, y, plain(line), color=colour, ha="center")
+        self._width = max(left + self._span + right, _LEAST_WIDTH)
+        self._left = (self._width + left - self._span - right) / 2
+        self._top, self._bottom = top, bottom
+        self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
+        self.notes, self.warnings = [heading], list[str]()
+        """Lines of plain text above the panels."""
+        self.figure = Figure(layout="none")
 
-    def _add(self, x: float, y: float, width: float, height: float) -> Axes:
-        across, up = self._width, self._height
-        return self.figure.add_axes((x / across, y / up, width / across, height / up))
+    @classmethod
+    def notice(cls, heading: str, reason: str) -> Self:
+        """For a figure that has nothing to show."""
+        return cls(f"{heading}\n\n{reason}", panel=(4.5, 0), top=0, bottom=0.05)
+
+    def _add(self, *box: float) -> Axes:
+        axes = self.figure.add_axes((0, 0, 1, 1))
+        self._boxes[axes] = box  # type: ignore[assignment]
+        return axes
 
     def axes(self, index: int = 0, xlabel: str = "", ylabel: str = "", title: str = "") -> Axes:
         """The panel at this place in reading order."""
         row, column = divmod(index, self.shape[1])
         (width, height), (across, up) = self._panel, self._gap
-        y = self._bottom + (self.shape[0] - 1 - row) * (height + up)
-        axes = self._add(self._left + column * (width + across), y, width, height)
+        y = (self.shape[0] - 1 - row) * (height + up)
+        axes = self._add(column * (width + across), y, width, height)
         # Set positions, which also spare matplotlib from measuring the ticks.
         axes.xaxis.set_label_coords(0.5, -0.21 / height)
         axes.yaxis.set_label_coords(-0.38 / width, 0.5)
         axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
-        axes.set(xlabel=xlabel, ylabel=ylabel, title=title)
+        axes.set_xlabel(xlabel)
+        axes.set_ylabel(ylabel)
+        axes.set_title(title)
         return axes
-
-    def notice(self, text: str) -> Self:
-        """For a figure that has nothing to show, the reason."""
-        self.figure.text(0.5, 0.45, text, ha="center", color="0.3")
-        return self
 
     def colourbar(self, mappable: Any, label: str, **options: Any) -> None:
         height = min(self._tall, 2.6)
-        y = self._bottom + (self._tall - height) / 2
-        axes = self._add(self._left + self._span + 0.1, y, 0.1, height)
+        axes = self._add(self._span + 0.1, (self._tall - height) / 2, 0.1, height)
         self.figure.colorbar(mappable, axes, label=label, **options)
 
-    def legend(self, columns: int = 8) -> None:
-        """Everything labelled in any panel, once, under them all."""
-        entries: dict[str, Any] = {}
-        for axes in self.figure.axes:
-            handles, labels = axes.get_legend_handles_labels()
-            entries |= dict(zip(labels, handles, strict=True))
-        options: dict[str, Any] = {"loc": "lower center", "ncols": columns, "borderaxespad": 0.1}
-        self.figure.legend(list(entries.values()), list(entries), **options)
+    def legend(self, entries: dict[str, Any] | None = None) -> None:
+        """Under the panels: these handles by their labels, or all that any panel has labelled."""
+        if entries is None:
+            found = (axes.get_legend_handles_labels() for axes in self.figure.axes)
+            entries = {label: one for pair in found for one, label in zip(*pair, strict=True)}
+        if not entries:
+            return
+        labels = [folded(label, self._width - _HANDLE).strip() for label in entries]
+        columns = max(int(self._width / (_SMALL * text_width(labels) + _HANDLE)), 1)
+        rows = ceil(len(labels) / columns)
+        self._bottom += (rows + sum(label.count("\n") for label in labels)) * LINE + 0.05
+        self.figure.legend(
+            list(entries.values()),
+            # The space keeps matplotlib from hiding a label that starts with _.
+            [" " * label.startswith("_") + label for label in labels],
+            loc="lower center",
+            ncols=ceil(len(labels) / rows),
+            borderaxespad=0.1,
+        )
+
+    def finish(self) -> Self:
+        """Size the page, now that all its text is known, and put everything in its place."""
+        lines = [
+            (line, colour)
+            for texts, colour in ((self.notes, rcParams["text.color"]), (self.warnings, WARNING))
+            for line in wrapped("\n".join(texts), self._width - 0.2)
+        ]
+        width = self._width
+        height = self._bottom + self._tall + self._top + LINE * len(lines) + 0.08
+        scale = rcParams["font.size"] / FONT_SIZE
+        self.figure.set_size_inches(width * scale, height * scale)
+        for number, (line, colour) in enumerate(lines, start=1):
+            y = 1 - (LINE * number + 0.02) / height
+            self.figure.text(0.5, y, plain(line), color=colour, ha="center")
+        for axes, (x, y, across, up) in self._boxes.items():
+            corner = (self._left + x) / width, (self._bottom + y) / height
+            axes.set_position((*corner, across / width, up / height))
+        return self
 
     def save(self, path: str) -> None:
-        kind = Path(path).suffix[1:]
-        dpi = min(_DPI, _MAX_PIXELS / max(self._width, self._height))
-        # Without a date, the same numbers give the same file.
-        options: dict[str, Any] = {
-            "pdf": {"metadata": {"CreationDate": None}},
-            "png": {"pil_kwargs": {"compress_level": 3}},
-        }
+        kind, wanted = Path(path).suffix[1:], rcParams["savefig.dpi"]
+        dpi = self.figure.dpi if wanted == "figure" else wanted
+        dpi = min(dpi, _MAX_PIXELS / self.figure.get_size_inches().max())
         with replacing(path) as scratch:
-            self.figure.savefig(scratch, format=kind, dpi=dpi, **options[kind])
+            self.figure.savefig(scratch, format=kind, dpi=dpi, **_FORMATS[kind])

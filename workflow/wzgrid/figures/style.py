@@ -1,52 +1,68 @@
-"""The look that all figures share."""
+"""The look that all figures share. A user's style file goes on top of it."""
 
 from typing import Any
 
-from matplotlib import colormaps
+import pandas as pd
+from matplotlib import colormaps, cycler, rcParams
 from matplotlib.axes import Axes
+from matplotlib.mathtext import MathTextParser
 
-from wzgrid.analysis.tables import model_label
-from wzgrid.core.arrays import Array
-from wzgrid.figures.view import Table
+from wzgrid.cosmology.parameters import Parameter
 
+FONT_SIZE = 9
+"""Layouts are in inches at this size, and grow with a style's."""
+# Okabe and Ito's colours, which survive colour blindness.
+_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777"]
 RC: Any = {
     "font.family": ["STIXGeneral", "DejaVu Sans"],
     "mathtext.fontset": "stix",
-    "font.size": 9,
-    "axes.titlesize": 9,
+    "font.size": FONT_SIZE,
+    "axes.prop_cycle": cycler(color=_COLOURS),
+    "axes.titlesize": "medium",
     "axes.titlepad": 4,
     # A set position spares matplotlib from measuring every tick to place a title.
     "axes.titley": 1.0,
     "axes.linewidth": 0.6,
     "axes.formatter.useoffset": False,
+    # Cubehelix is linear in grey.
+    "image.cmap": "cubehelix",
     "lines.linewidth": 1.1,
     "lines.markersize": 4,
-    "legend.fontsize": 8,
+    "legend.fontsize": "small",
     "legend.frameon": False,
     "legend.handlelength": 1.8,
     "legend.columnspacing": 1.2,
     "pdf.fonttype": 42,
+    "savefig.dpi": 200,
     "text.hinting": "no_hinting",
 } | {
     f"{axis}tick.{key}": value
     for axis in "xy"
     for key, value in {
         "direction": "in",
-        "labelsize": 8,
+        "labelsize": "small",
         "major.size": 2.5,
         "major.width": 0.6,
     }.items()
 }
-# Okabe and Ito's colours, which survive colour blindness.
-COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777"]
-BLUE, ACCENT = COLOURS[0], COLOURS[5]
+MAIN, ACCENT, MUTED, WARNING = "C0", "C1", "0.6", "#D55E00"
 REDSHIFT = "Redshift $z$"
 LN_BAYES = r"$\ln B$ against $\Lambda$CDM"
+_MARKERS = "osD^vP*"
 
 
 def plain(text: str) -> str:
     """A user's text, safe from mathtext."""
     return text.replace("$", r"\$")
+
+
+def symbol(parameter: Parameter) -> str:
+    """Its LaTeX, or its name if mathtext cannot set that."""
+    try:
+        MathTextParser("path").parse(label := f"${parameter.latex}$")
+    except (ValueError, RecursionError):
+        return parameter.name
+    return label
 
 
 def signed(value: float, digits: int = 2) -> str:
@@ -55,9 +71,9 @@ def signed(value: float, digits: int = 2) -> str:
 
 def series(index: int, count: int) -> dict[str, Any]:
     """The colour and marker of one of `count` things in a panel."""
-    few = count <= len(COLOURS)
-    colour = COLOURS[index] if few else colormaps["turbo"]((index + 0.5) / count)
-    return {"color": colour, "marker": "osD^vP*"[index % 7]}
+    few = count <= len(rcParams["axes.prop_cycle"])
+    colour = f"C{index}" if few else colormaps["turbo"]((index + 0.5) / count)
+    return {"color": colour, "marker": _MARKERS[index % len(_MARKERS)]}
 
 
 def reference_line(axes: Axes, at: float, vertical: bool = False) -> None:
@@ -65,14 +81,13 @@ def reference_line(axes: Axes, at: float, vertical: bool = False) -> None:
     line(at, color="0.2", gapcolor="white", linewidth=0.6, linestyle=(0, (4, 3)), zorder=1.5)
 
 
-def shade_band(axes: Axes, band: Table, prefix: str = "", subject: str = "") -> Array:
-    """The median with its central 68% and 95% intervals. Returns the redshifts."""
-    z = band["z"]
+def shade_band(axes: Axes, band: pd.DataFrame, prefix: str = "", subject: str = "") -> None:
+    """The median with its central 68% and 95% intervals."""
+    z = band["z"].to_numpy()
     for low, high, alpha, label in (("q025", "q975", 0.18, "95%"), ("q16", "q84", 0.35, "68%")):
-        limits = band[prefix + low], band[prefix + high]
-        axes.fill_between(z, *limits, color=BLUE, alpha=alpha, linewidth=0, label=subject + label)
-    axes.plot(z, band[prefix + "q50"], color=BLUE, label=subject + "median")
-    return z
+        limits = band[[prefix + low, prefix + high]].to_numpy().T
+        axes.fill_between(z, *limits, color=MAIN, alpha=alpha, linewidth=0, label=subject + label)
+    axes.plot(z, band[prefix + "q50"], color=MAIN, label=subject + "median")
 
 
 def name_rows(axes: Axes, labels: list[str]) -> None:
@@ -90,7 +105,3 @@ def stripe_rows(axes: Axes, count: int) -> None:
 def dodged(index: int, count: int) -> float:
     """The offset that keeps `count` markers of one row apart."""
     return 0.7 * ((index + 0.5) / count - 0.5)
-
-
-def model_labels(models: list[str]) -> list[str]:
-    return [model_label(model) for model in models]

@@ -1,113 +1,161 @@
-"""What a figure may read: the study's outline and its tables."""
+"""What a figure may read, and what it must say of its data."""
 
-import csv
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any, Self
 
-import numpy as np
+import pandas as pd
 
-from wzgrid.analysis.planes import Planes
-from wzgrid.analysis.tables import combination_label, origin_note
-from wzgrid.core.arrays import Array
+from wzgrid.analysis.evidence import evidence_table
+from wzgrid.analysis.planes import Planes, planes_path
+from wzgrid.analysis.tables import (
+    OK,
+    combination_label,
+    model_label,
+    origin_note,
+    read_table,
+    unfitted,
+)
+from wzgrid.core.arrays import Range
+from wzgrid.cosmology.model import REFERENCE
+from wzgrid.figures.kinds import Kind, Scope
+from wzgrid.figures.sheet import Sheet
+from wzgrid.inference.cell import Cell
+from wzgrid.study.combination import Combination
+from wzgrid.study.grid import Study
+
+NO_FIT_MARK = "†"
+FAILURE = "failed: see evidences.csv for the cause."
+_MOST_NAMED = 4
 
 
-@dataclass(frozen=True)
-class Table:
-    """Rows of a CSV file. Importing pandas would cost as much as drawing most figures."""
-
-    header: list[str]
-    rows: list[list[str]]
-
-    @classmethod
-    def read(cls, path: str) -> Self:
-        with open(path, newline="", encoding="utf-8") as stream:
-            header, *rows = csv.reader(stream)
-        return cls(header, rows)
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, column: str) -> Array:
-        return np.array([float(value or "nan") for value in self.text(column)])
-
-    def text(self, column: str) -> list[str]:
-        return [row[at] for at in [self.header.index(column)] for row in self.rows] if self else []
-
-    def distinct(self, column: str) -> list[str]:
-        return list(dict.fromkeys(self.text(column)))
-
-    def number(self, column: str) -> float:
-        """The value in a table of one row."""
-        return self[column].item()
-
-    def where(self, **wanted: str) -> Self:
-        rows = self.rows
-        for column, value in wanted.items():
-            at = self.header.index(column) if rows else 0
-            rows = [row for row in rows if row[at] == value]
-        return type(self)(self.header, rows)
+def where(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
+    for column, value in wanted.items():
+        table = table[table[column] == value]
+    return table
 
 
 @dataclass(frozen=True)
 class View:
-    settings: dict[str, Any]
-    files: list[str]
-    model: str = ""
-    combination: str = ""
+    study: Study
+    kind: Kind
+    model: str
+    combinations: list[Combination]
+    """Those that the figure shows."""
 
     @property
-    def outline(self) -> dict[str, Any]:
-        return self.settings["outline"]
+    def combination(self) -> Combination:
+        (only,) = self.combinations
+        return only
 
     @property
-    def extensions(self) -> list[str]:
-        """The models other than LCDM."""
-        return self.outline["models"][1:]
+    def others(self) -> list[str]:
+        """The models but LCDM."""
+        return [model for model in self.study.models if model != REFERENCE]
 
-    def path(self, stem: str) -> str:
-        return next(path for path in self.files if Path(path).stem == stem)
+    def table(self, name: str) -> pd.DataFrame:
+        """The rows of this figure's combinations."""
+        table = read_table(self.study, name)
+        return table[table["combination"].isin(self.combinations)]
 
-    def table(self, name: str) -> Table:
-        """A table, cut to this figure's combination if it has one."""
-        table = Table.read(self.path(name))
-        return table.where(combination=self.combination) if self.combination else table
+    @cached_property
+    def evidences(self) -> pd.DataFrame:
+        """For a figure of one model, its rows and LCDM's, made without any other model's cells."""
+        if self.kind.scope == Scope.STUDY:
+            return self.table("evidences")
+        return evidence_table(self.study.varied("", [*self.combinations], models=[self.model]))
+
+    @cached_property
+    def finished(self) -> list[Combination]:
+        """The combinations on which this figure's model has a checked result."""
+        done = set(where(self.evidences, model=self.model, status=OK)["combination"])
+        return [combination for combination in self.combinations if combination in done]
+
+    def cell(self, combination: str) -> Cell:
+        assert combination in self.finished
+        return Cell.read(self.study.layout.cell(self.model, combination))
 
     @cached_property
     def planes(self) -> Planes:
-        return Planes.read(self.path("planes"))
+        own = self.kind.scope == Scope.MODEL
+        return Planes.read(planes_path(self.study, self.model if own else None))
+
+    def limits(self, axis: str, default: Range) -> Range:
+        """An axis's range under `figures.ranges`, if it has one."""
+        low, high = self.study.config["figures"]["ranges"].get(axis, default)
+        return low, high
+
+    @property
+    def z_limits(self) -> Range:
+        return self.limits("z", (0, self.study.z_max))
 
     @property
     def data_label(self) -> str:
-        return combination_label(self.outline, self.combination)
+        return combination_label(self.study, self.combination)
 
     @property
-    def origin(self) -> str:
-        names = self.combination.split("+") if self.combination else self.outline["datasets"]
-        return origin_note(self.outline, names)
+    def cell_label(self) -> str:
+        return f"{model_label(self.model)}: {self.data_label}"
+
+    def failed_cell(self) -> Sheet:
+        return Sheet.notice(self.cell_label, f"This cell {FAILURE}")
 
     @cached_property
-    def _lettered(self) -> bool:
-        letters = [described["letter"] for described in self.outline["datasets"].values()]
-        return all(letters) and len(set(letters)) == len(letters) > 2
+    def _unfitted(self) -> dict[str, float]:
+        return unfitted(self.evidences)
 
-    def short_label(self, combination: str) -> str:
+    def mark(self, combination: str) -> str:
+        """What follows a combination's name, among others, if no model fits it."""
+        return f" {NO_FIT_MARK}" * (combination in self._unfitted)
+
+    def _no_fit(self) -> str:
+        if self.kind.scope == Scope.STUDY:
+            return "No model fits these data."
+        if self.model == REFERENCE:
+            return "ΛCDM does not fit these data."
+        return f"Neither {model_label(self.model)} nor ΛCDM fits these data."
+
+    def origin(self, combinations: Iterable[str]) -> str:
+        return origin_note(self.study, {n for c in combinations for n in Combination(c).names})
+
+    @property
+    def warnings(self) -> list[str]:
+        """Summaries or simulations among the data, data that no model fits, and failed cells."""
+        if not self.combinations:
+            return []
+        found = [self.origin(self.combinations)]
+        if self._unfitted:
+            found.append(f"{NO_FIT_MARK} " * ("combination" not in self.kind.per) + self._no_fit())
+        if self.kind.scope == Scope.STUDY and self.kind.per:
+            failed = [*map(model_label, self.evidences["model"][self.evidences["status"] != OK])]
+            named = ", ".join(failed) if len(failed) <= _MOST_NAMED else f"{len(failed)} models"
+            found += [f"{named} {FAILURE}"] * bool(failed)
+        return found
+
+    @cached_property
+    def _letters(self) -> dict[str, str]:
+        """The paper's, if they tell all of a grid's data sets apart."""
+        letters = {name: self.study.sources[name].letter for name in self.study.dataset_names}
+        distinct = all(letters.values()) and len({*letters.values()}) == len(letters) > 2
+        return letters if distinct else {}
+
+    def short_label(self, combination: Combination) -> str:
         """A combination's name among the others: the paper's letters, or what it adds."""
-        names, always = combination.split("+"), self.outline["always"]
-        if self._lettered:
-            return "".join(self.outline["datasets"][name]["letter"] for name in names)
-        added = "+".join(name for name in names if name not in always)
-        if not added:
-            return "Base"
-        return ("+ " if always else "") + combination_label(self.outline, added)
+        always = self.study.config["always"]
+        added = Combination.of(name for name in combination.names if name not in always)
+        if self._letters:
+            label = "".join(self._letters[name] for name in combination.names)
+        elif added:
+            label = "+ " * bool(always) + combination_label(self.study, added)
+        else:
+            label = "Base"
+        return label + self.mark(combination)
 
     @property
     def key(self) -> str:
         """What it takes to read the short labels."""
-        if self._lettered:
-            described = self.outline["datasets"].values()
-            entries = (f"{entry['letter']} = {entry['label']}" for entry in described)
+        if self._letters:
+            entries = (f"{x} = {self.study.sources[n].label}" for n, x in self._letters.items())
             return ";  ".join(entry.replace(" ", "\N{NO-BREAK SPACE}") for entry in entries)
-        always = "+".join(self.outline["always"])
-        return f"Base: {combination_label(self.outline, always)}" if always else ""
+        always = Combination.of(self.study.config["always"])
+        return f"Base: {combination_label(self.study, always)}" if always else ""

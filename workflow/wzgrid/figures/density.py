@@ -1,0 +1,54 @@
+"""The dark energy density, with the diagnostic Om(z) and the deceleration q(z) beside it."""
+
+import numpy as np
+import pandas as pd
+
+from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
+from wzgrid.analysis.tables import model_label
+from wzgrid.core.arrays import Range
+from wzgrid.cosmology.model import REFERENCE
+from wzgrid.figures.sheet import Sheet
+from wzgrid.figures.style import REDSHIFT, shade_band
+from wzgrid.figures.view import View, where
+
+_QUANTITIES = {
+    "rho": r"$\rho_\mathrm{DE}(z)\,/\,\rho_\mathrm{DE}(0)$",
+    "om": "$Om(z)$",
+    "q": "$q(z)$",
+}
+_LOGARITHMIC_ABOVE = 5
+
+
+def _extent(bands: list[pd.DataFrame], name: str) -> Range:
+    values = pd.concat(bands)[[f"{name}_q025", f"{name}_q975"]].to_numpy()
+    values = values[np.isfinite(values)]
+    return values.min(), values.max()
+
+
+def draw(view: View) -> Sheet:
+    bands = view.table("bands")
+    models = [view.model, *[AVERAGE_WITHOUT_LCDM] * (len(view.others) > 1)]
+    shown = {model: band for model in models if len(band := where(bands, model=model))}
+    if not shown:
+        return view.failed_cell()
+    lcdm = where(bands, model=REFERENCE)
+    sheet = Sheet(view.data_label, (len(shown), len(_QUANTITIES)), (1.7, 1.5), (0.6, 0.35))
+    for column, (name, ylabel) in enumerate(_QUANTITIES.items()):
+        low, high = _extent([*shown.values(), lcdm], name)
+        logarithmic = name == "rho" and high > _LOGARITHMIC_ABOVE
+        margin = 0.05 * (high - low) or 0.1
+        limits = (low / 1.1, high * 1.1) if logarithmic else (low - margin, high + margin)
+        limits = view.limits(name, limits)
+        for row, (model, band) in enumerate(shown.items()):
+            last, title = row == len(shown) - 1, model_label(model) * (column == 1)
+            axes = sheet.axes(row * len(_QUANTITIES) + column, REDSHIFT * last, ylabel, title)
+            shade_band(axes, band, f"{name}_")
+            axes.plot(lcdm["z"], lcdm[f"{name}_q50"], "--", color="0.2", lw=0.7, label="ΛCDM")
+            if logarithmic and limits[0] > 0:
+                axes.set_yscale("log")
+                axes.yaxis.set_major_formatter("{x:g}")
+                axes.tick_params(axis="y", which="minor", labelleft=False)
+            axes.set(xlim=view.z_limits, ylim=limits)
+            axes.tick_params(labelbottom=last)
+    sheet.legend()
+    return sheet
