@@ -52,7 +52,9 @@ def draw(view: View) -> Sheet:
     width, error = size[0] / len(heads), table["ln_bayes_err"].fillna(0).max()
     heading = f"Positive values favour the model. Errors ≤ {error:.3f}\n{view.key}"
     bottom = 0.3 + column_room(heads, width)
-    sheet = Sheet(heading, (1, blocks), size, (left, 0), left=left, right=0.8, top=0.05, bottom=bottom)
+    sheet = Sheet(
+        heading, (1, blocks), size, (left, 0), left=left, right=0.8, top=0.05, bottom=bottom
+    )
     for block in range(blocks):
         axes, part = sheet.axes(block), slice(block * rows, (block + 1) * rows)
         _fill(axes, values[part], graded[part])

@@ -27,7 +27,9 @@ def draw(view: View) -> Sheet:
     heading = f"{view.data_label}, against {count:.0f} simulations of ΛCDM"
     sheet = Sheet(heading, shape, size, (0.45, 0.85), top=0.42)
     for index, (row, column, xlabel) in enumerate(panels):
-        title = f"{model_label(row['model'])}\n$p$ = {with_error(row['p_value'], row['p_value_err'])}"
+        title = (
+            f"{model_label(row['model'])}\n$p$ = {with_error(row['p_value'], row['p_value_err'])}"
+        )
         axes = sheet.axes(index, xlabel, "Mocks" * (index % shape[1] == 0), title)
         simulated = where(mocks, model=row["model"])[column].dropna()
         axes.hist(simulated, 30, histtype="stepfilled", color="0.75", label="ΛCDM mocks")

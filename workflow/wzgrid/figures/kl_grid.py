@@ -7,7 +7,10 @@ from wzgrid.figures.sheet import Sheet
 from wzgrid.figures.style import ACCENT, MAIN
 from wzgrid.figures.view import View
 
-_CURVES = {"kl_prior": ("-", MAIN, "From the prior"), "kl_flat": ("--", ACCENT, "From a flat plane")}
+_CURVES = {
+    "kl_prior": ("-", MAIN, "From the prior"),
+    "kl_flat": ("--", ACCENT, "From a flat plane"),
+}
 
 
 def draw(view: View) -> Sheet:

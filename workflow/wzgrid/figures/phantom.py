@@ -42,7 +42,9 @@ def draw(view: View) -> Sheet:
     entries = {"The prior's own": Line2D([], [], color="black", ls=":", lw=0.8)}
     for index, (model, band) in enumerate(free.items()):
         named = model in _AVERAGES or count <= _MOST_COLOURED
-        colour = "black" if model in _AVERAGES else series(index, count)["color"] if named else MUTED
+        colour = (
+            "black" if model in _AVERAGES else series(index, count)["color"] if named else MUTED
+        )
         line, width = _AVERAGES.get(model, "-"), 1.5 if model in _AVERAGES else 0.9
         found = band["p_phantom"].mask(band["one_sided"] == 1)
         (curve,) = curves.plot(band["z"], found, line, color=colour, lw=width)

@@ -21,6 +21,8 @@ def draw(view: View) -> Sheet:
         shade(axes, view, plane, limits)
         if plane.divergences and isfinite(flat := plane.divergences["kl_flat"]):
             gain, at = f"{plane.kl:.2f} ({flat:.2f})", axes.transAxes
-            axes.text(0.45, 0.96, gain, ha="center", va="top", transform=at, size="small", bbox=_BOX)
+            axes.text(
+                0.45, 0.96, gain, ha="center", va="top", transform=at, size="small", bbox=_BOX
+            )
     explain_shading(sheet, planes, limits)
     return sheet

@@ -43,7 +43,10 @@ def _scale(points: pd.DataFrame, bands: pd.DataFrame) -> Range:
 def _point_beyond(axes: Axes, points: pd.DataFrame, limits: Range) -> None:
     """An arrow at the edge for each point that is off the scale."""
     low, high = limits
-    for off, y, marker in ((points["residual"] < low, low, 11), (points["residual"] > high, high, 10)):
+    for off, y, marker in (
+        (points["residual"] < low, low, 11),
+        (points["residual"] > high, high, 10),
+    ):
         if off.any():
             z, style = points["z"][off], {"color": "black", "ls": "", "ms": 5, "clip_on": False}
             axes.plot(z, [y] * len(z), marker=marker, label="Off the scale", **style)

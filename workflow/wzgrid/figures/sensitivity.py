@@ -40,7 +40,9 @@ def draw(view: View) -> Sheet:
         shares.plot(own["probability"], y, ls="", ms=3, label=plain(variation), **style)
         for model, axes in averages.items():
             band = where(bands, variation=variation, model=model)
-            z, low, high = (band[column].to_numpy(float) for column in ("z", *_INTERVALS[model][1:]))
+            z, low, high = (
+                band[column].to_numpy(float) for column in ("z", *_INTERVALS[model][1:])
+            )
             if number:
                 axes.plot(z, low, z, high, color=style["color"], linewidth=0.9)
             else:
