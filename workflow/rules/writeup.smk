@@ -1,6 +1,7 @@
 import snakemake
 
 from wzgrid.core.paths import ROOT
+from wzgrid.study.targets import State, state
 from wzgrid.writeup.advice import repeated_options
 
 
@@ -9,7 +10,8 @@ report: "../report/workflow.rst"
 
 SUMMARY = f"{OUT}/summary.md"
 SUMMARY_PAGE = f"{OUT}/pages/summary.html"
-SUMMARISED = [*TABLES, *datasets(STUDY.dataset_names)]
+SHOWN_TABLES = [*TABLES, *BAND_TABLES, *RESIDUAL_TABLES, *COMPARISON]
+SUMMARISED = [*TABLES, *BAND_TABLES, *COMPARISON, *datasets(STUDY.dataset_names)]
 # In no rule's params, so that another spelling of the same run redoes nothing.
 OPTIONS = repeated_options(sys.argv[1:])
 SNAKEMAKE_VERSION = snakemake.__version__
@@ -42,6 +44,31 @@ def pages_fingerprint(tables):
     return stage("wzgrid.writeup.pages", [path.read_text("utf-8") for path in captions])
 
 
+def summary_fingerprint(wildcards):
+    """With all that outdates a named target and no cell, since the summary must then drop it."""
+    try:
+        tension = target_fingerprint(STUDY, "tension")
+    except WzgridError:
+        tension = None
+    others = (
+        stage("wzgrid.analysis.false_alarms", STUDY.config["calibration"]),
+        stage("wzgrid.analysis.sensitivity", STUDY.config["sensitivity"]),
+    )
+    return stage("wzgrid.writeup.summary", DETAILED, STUDY.model_prior, tension, others)
+
+
+def target_outputs(target):
+    return [*target_tables(target), *pages(target_tables(target))]
+
+
+def finished_targets(wildcards):
+    """For the report, the named targets that are up to date. A run must not renew them unasked."""
+    if workflow.execution_settings:
+        return []
+    current = (target for target in TARGETS if state(STUDY, target) == State.CURRENT)
+    return [path for target in current for path in target_outputs(target) if Path(path).exists()]
+
+
 rule summarise:
     input:
         SUMMARISED,
@@ -59,7 +86,7 @@ rule summarise:
     conda:
         ENV
     params:
-        fingerprint=stage("wzgrid.writeup.summary", STUDY.picked("figures"), STUDY.model_prior),
+        fingerprint=summary_fingerprint,
     shell:
         SUMMARISE
 
@@ -92,9 +119,6 @@ rule describe_study:
         "job writeup:describe_study --log {log:q} --name={SNAKEMAKE_VERSION:q}"
 
 
-SHOWN_TABLES = [*TABLES, *BAND_TABLES, *RESIDUAL_TABLES, *COMPARISON]
-
-
 rule typeset_tables:
     input:
         reported(SHOWN_TABLES, "CSV"),
@@ -110,6 +134,39 @@ rule typeset_tables:
         fingerprint=pages_fingerprint(SHOWN_TABLES),
     shell:
         TYPESET
+
+
+for target_name in TARGETS:
+
+    # Also rewrites the summary, which cannot list tables as inputs that may never be made.
+    # It takes every core, so that no two jobs write the summary at once.
+    rule:
+        name:
+            f"write_up_{target_name}"
+        input:
+            reported(target_tables(target_name), "CSV"),
+            SUMMARISED,
+        output:
+            reported(pages(target_tables(target_name)), "Browse"),
+        log:
+            f"{OUT}/logs/write_up_{target_name}.log",
+        localrule: True
+        conda:
+            ENV
+        threads: 4096
+        params:
+            tables=" ".join(TARGETS[target_name]),
+            fingerprint=pages_fingerprint(target_tables(target_name)),
+        shell:
+            f"{SUMMARISE} && {TYPESET}"
+
+    rule:
+        name:
+            target_name
+        input:
+            target_outputs(target_name),
+            SUMMARY,
+        localrule: True
 
 
 WRITEUP = [SUMMARY, *rules.describe_study.output, *pages(SHOWN_TABLES)]

@@ -9,7 +9,7 @@ from wzgrid.writeup.summary import summary
 
 def summarise(study: Study, name: str) -> None:
     """`name` holds the options that advice must repeat."""
-    blocks = summary(study, name)
+    blocks = list(summary(study, name))
     write_text(study.layout.path("summary.md"), as_markdown(blocks))
     write_text(study.layout.path("pages/summary.html"), as_html(blocks))
 

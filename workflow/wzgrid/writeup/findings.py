@@ -19,7 +19,6 @@ from wzgrid.writeup.document import Grid
 from wzgrid.writeup.parameter_table import COMPARISON_HEADER, against_lcdm
 from wzgrid.writeup.printed import LEANS, RESTARTS_AGREE, SPIKE, bayes_factor, symbol
 
-Tables = dict[str, pd.DataFrame]
 _OFTEN_QUOTED = BASE["rdrag"], DERIVED["age"], DERIVED["sigma8"], DERIVED["S8"]
 
 
@@ -148,7 +147,7 @@ def caveats(answers: Answers, combination: str) -> list[str]:
 
 
 def grid_findings(answers: Answers, kl: pd.DataFrame) -> list[str]:
-    """`kl` holds one model's rows. Data that no model fits take no part."""
+    """Data that no model fits take no part in the counts."""
     evidences, lines = answers.evidences, []
     sound = evidences[~evidences["combination"].isin(answers.unfitted)]
     rivals = sound[sound["model"] != REFERENCE].dropna(subset="ln_bayes")
@@ -164,8 +163,8 @@ def grid_findings(answers: Answers, kl: pd.DataFrame) -> list[str]:
         if len(gains := kl[kl["combination"].isin(sound["combination"]) & (kl["kl_prior"] > 0)]):
             gain = extreme(gains, "kl_prior")
             lines.append(
-                f"{model_label(gain.model)} learns most about w(z), {gain.kl_prior:.2f} nats, from "
-                f"{answers.label(gain.combination)}."
+                f"The most that any model learns about w(z) is {gain.kl_prior:.2f} nats: "
+                f"{model_label(gain.model)}, from {answers.label(gain.combination)}."
             )
     if evidences["ln_z"].isna().all():
         return lines

@@ -4,15 +4,31 @@ from collections.abc import Iterator
 
 from wzgrid.analysis.tables import origin_note, read_table
 from wzgrid.study.grid import Study
+from wzgrid.study.paper import paper_combinations
+from wzgrid.study.targets import TARGETS, State, state
 from wzgrid.writeup.answers import Answers
+from wzgrid.writeup.beside_paper import paper_findings
 from wzgrid.writeup.data_notes import cmb_meaning, reading_notes
-from wzgrid.writeup.document import Block, Heading
-from wzgrid.writeup.findings import answer_grid, caveats, conclusion, failed_cells, misfits
+from wzgrid.writeup.document import Block, Commands, Heading
+from wzgrid.writeup.findings import (
+    answer_grid,
+    caveats,
+    conclusion,
+    failed_cells,
+    grid_findings,
+    misfits,
+)
 from wzgrid.writeup.parameter_table import LEGEND
+from wzgrid.writeup.shape import shape_findings
+from wzgrid.writeup.significance import SECTIONS
 
 
 def _count(size: int, noun: str) -> str:
     return f"{size} {noun}{'s' * (size != 1)}"
+
+
+def _commands(targets: list[str], options: str) -> Commands:
+    return Commands([f"snakemake {target} {options}".strip() for target in targets])
 
 
 def _combination(answers: Answers, combination: str, level: int) -> Iterator[Block]:
@@ -22,25 +38,57 @@ def _combination(answers: Answers, combination: str, level: int) -> Iterator[Blo
     yield caveats(answers, combination)
 
 
-def _blocks(study: Study, options: str) -> Iterator[Block]:
-    answers = Answers(study, read_table(study, "evidences"), read_table(study, "parameters"))
-    detailed = study.picked("figures")
-    yield Heading(f"Findings of the study {study.name}", 1)
+def _answer(answers: Answers, detailed: list[str], options: str) -> Iterator[Block]:
+    study = answers.study
     yield origin_note(study, study.dataset_names)
     yield [*misfits(answers), *failed_cells(answers)]
+    if answers.unfitted:
+        yield "Check the units and errors of data that no model fits, and whether the sets agree:"
+        yield _commands(["tension"], options)
+    bands, crossing = read_table(study, "bands"), read_table(study, "crossing")
     for combination in detailed:
         yield from _combination(answers, combination, 2)
+        if combination not in answers.unfitted:
+            yield " ".join(shape_findings(bands, crossing, combination))
+
+
+def _named_targets(study: Study, options: str) -> Iterator[Block]:
+    """Their files are no inputs of this job, or any run would bring them up to date."""
+    states = {target: state(study, target) for target in TARGETS}
+    for target in (target for target in TARGETS if states[target] != State.ABSENT):
+        title, findings = SECTIONS[target]
+        yield Heading(title)
+        if states[target] == State.CURRENT:
+            yield findings(study)
+        else:
+            yield "The study has changed since this was found. To update it:"
+            yield _commands([target], options)
+    unasked = [target for target in TARGETS if states[target] == State.ABSENT]
+    if unasked and len(study.models) > 1:
+        yield Heading("Not yet asked")
+        yield "For how far these findings can be trusted, run:"
+        yield _commands(unasked, options)
+
+
+def summary(study: Study, options: str) -> Iterator[Block]:
+    """`options` are those that a command must repeat to act on this study."""
+    answers = Answers(study, read_table(study, "evidences"), read_table(study, "parameters"))
+    detailed = [str(combination) for combination in study.picked("figures")]
+    yield Heading(f"Findings of the study {study.name}", 1)
+    yield from _answer(answers, detailed, options)
     yield Heading("What was run")
     size = _count(len(study.models), "model"), _count(len(study.combinations), "combination")
     yield f"{size[0]} on {size[1]} of data. {cmb_meaning(study)}"
     yield reading_notes(study)
     yield LEGEND
+    if lines := grid_findings(answers, read_table(study, "kl")):
+        yield Heading("The whole grid")
+        yield lines
+    if paper_combinations(study):
+        yield Heading("Beside Hee et al.")
+        yield from paper_findings(read_table(study, "paper_comparison"))
+    yield from _named_targets(study, options)
     if others := [combination for combination in study.combinations if combination not in detailed]:
         yield Heading("The other combinations")
         for combination in others:
             yield from _combination(answers, combination, 3)
-
-
-def summary(study: Study, options: str) -> list[Block]:
-    """`options` are those that a command must repeat to act on this study."""
-    return list(_blocks(study, options))
