@@ -1,4 +1,3 @@
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,7 +15,7 @@ from wzgrid.cosmology.dark_energy.history import redshift_grid
 from wzgrid.inference.cell import Cell
 from wzgrid.study.paper import ALL_DATA, KL_MODEL, MODELS, PRIORS, paper_combinations
 from wzgrid.study.validation import study_from
-from wzgrid.writeup.beside_paper import paper_findings
+from wzgrid.writeup.published import paper_findings
 
 Z = redshift_grid(3)
 QUICKSTART = yaml.safe_load((ROOT / "config" / "quickstart.yaml").read_text())

@@ -11,7 +11,7 @@ from conftest import run_snakemake
 LABEL = r"</script><b>{x} $\no$ *a_"
 STUDY = {
     "study": "shown_",
-    "models": ["wCDM"],
+    "models": ["wCDM+omk"],
     "always": ["mine", "jla_summary"],
     "optional": [],
     "datasets": {
@@ -74,6 +74,8 @@ def test_a_run_points_to_the_summary_and_a_target_refreshes_it(finished):
     _, output, before, after = finished
     assert "The findings are in results/shown_/summary.md" in output
     assert "ln R" not in before and "ln R" in after
+    advice = next(line for line in before.splitlines() if "snakemake tension" in line)
+    assert advice.endswith("--configfile study.yaml") and "snakemake tension" not in after
 
 
 def test_then_neither_target_has_anything_to_do(finished):
@@ -95,6 +97,7 @@ def test_the_report_shows_everything_offline(chromium, finished, tmp_path):
     expected = [*out.glob("figures/**/*.png"), *out.glob("tables/*.csv"), *out.glob("pages/*")]
     assert set(seen["results"]) == {str(path.relative_to(folder)) for path in expected}
     assert "results/shown_/figures/tension.png" in seen["results"]
+    assert any("wCDM+omk" in path for path in seen["results"])
     for path, result in seen["results"].items():
         assert len(result["caption"]) > 60 and "System Message" not in result["caption"]
         assert not path.endswith(".png") or result["width"] > 500

@@ -1,131 +1,195 @@
-import os
+import re
+import shlex
 import shutil
+from contextlib import chdir
+from pathlib import Path
 
-import pandas as pd
 import pytest
-from conftest import SMALL_STUDY
-from wzgrid.study.grid import Study
-from wzgrid.writeup.pages import CAPTIONS, MAX_ROWS, table_page
-from wzgrid.writeup.summary import summarise
+from tabulated import fail_cell, sampled, tabulate
+from wzgrid.analysis.tables import read_table
+from wzgrid.jobs import reconstruction, writeup
+from wzgrid.study.targets import write_stamp
+from wzgrid.study.validation import study_from
+from wzgrid.writeup.advice import repeated_options
+from wzgrid.writeup.data_notes import cmb_meaning
+from wzgrid.writeup.pages import MAX_ROWS, table_page
+from wzgrid.writeup.screen import MOST_LINES, screen_findings
 
-BOTH = "bao_dr11_summary+jla_summary"
-CORE = ["evidences", "bands", "kl", "crossing"]
-TARGETS = {
-    "tension": ["tension"],
-    "calibration": ["false_alarm", "false_alarm_deviation"],
-    "sensitivity": ["sensitivity", "sensitivity_bands"],
+OPTIONS = "--configfile 'my study.yaml'"
+CLASH = "low+high"
+"""Two sets that are each sound, and disagree."""
+
+
+def hubble(mean, **entry):
+    return {"kind": "gaussian", "parameter": "H0", "mean": mean, "sd": 1} | entry
+
+
+STUDY = {
+    "models": ["wCDM"],
+    "always": ["low"],
+    "optional": [["jla_summary", "bao_dr11_summary", "near", "nearer", "high"]],
+    "datasets": {
+        "low": hubble(60, label="<b>$a_1$|"),
+        "near": hubble(62),
+        "nearer": hubble(61),
+        "high": hubble(80),
+    },
 }
 
 
+def summary_of(study, **shifts):
+    tabulate(study, **shifts)
+    reconstruction.tabulate_bands(study)
+    writeup.summarise(study, OPTIONS)
+    return Path(study.layout.path("summary.md")).read_text()
+
+
+def finished(config):
+    tabulate(study := sampled(config))
+    for model in study.models:
+        reconstruction.reconstruct(study, model)
+    return study
+
+
+def section(text, title):
+    return next(part for part in text.split("\n#") if part.splitlines()[0].endswith(title))
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    with chdir(folder := tmp_path_factory.mktemp("summary")):
+        study = finished(STUDY)
+        return folder, study, summary_of(study)
+
+
 @pytest.fixture
-def folder(small_run, tmp_path):
-    for name in CORE:
-        shutil.copy2(small_run / "results" / "small" / "tables" / f"{name}.csv", tmp_path)
-    return tmp_path
+def study(stored, tmp_path, monkeypatch):
+    shutil.copytree(stored[0], tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return stored[1]
 
 
-def summary_of(folder, label="JLA"):
-    def paths(names):
-        return [str(folder / f"{name}.csv") for name in names]
-
-    study = Study.from_config(SMALL_STUDY)
-    outline = study.outline()
-    outline["datasets"]["jla_summary"]["label"] = label
-    settings = {"outline": outline, "combinations": [BOTH], "model": "1CDM"} | study.averaging()
-    settings["targets"] = {
-        target: {"tables": paths(names), "pages": [], "outline": outline}
-        for target, names in TARGETS.items()
-    }
-    summarise(settings, paths(CORE), folder / "summary.md", folder / "summary.html")
-    return (folder / "summary.md").read_text()
-
-
-def write(folder, name, rows):
-    pd.DataFrame(rows).to_csv(folder / f"{name}.csv", index=False)
-
-
-def write_tension(folder, second="jla_summary"):
-    row = {"first": "bao_dr11_summary", "second": second, "ln_r": -1, "ln_suspiciousness": -4}
-    rows = [row | {"model": "LCDM", "sigma": 3.21}, row | {"model": "wCDM", "sigma": 0.4}]
-    write(folder, "tension", rows)
+def test_the_summary_opens_with_each_models_numbers(study, stored):
+    first = study.fullest[0]
+    evidence = read_table(study, "evidences").set_index(["model", "combination"]).loc["wCDM", first]
+    means = read_table(study, "parameters").set_index(["model", "combination", "parameter"])["mean"]
+    row = next(line for line in stored[2].splitlines() if line.startswith("| wCDM"))
+    numbers = [float(x) for x in re.findall(r"(?<![\d.])(?<!± )[+-]?\d+\.\d+", row)]
+    expected = [means["wCDM", first, name] for name in ("w", "omegam", "H0")]
+    expected += list(evidence[["delta_chi2", "sigma", "ln_bayes"]])
+    assert numbers[:6] == pytest.approx(expected, abs=0.051)
+    assert stored[2].count("\n| wCDM") == len(study.combinations) == 6
 
 
 @pytest.mark.parametrize(
-    ("ln_bayes", "jeffreys", "sentence"),
+    ("ln_bayes", "sentence"),
     [
-        (6.0, "decisive for", "1CDM is favoured over ΛCDM (ln B = +6.00"),
-        (0.5, "none", "do not choose between ΛCDM and its best rival, 1CDM"),
-        (-3.0, "significant against", "ΛCDM is favoured over every other model"),
+        (6.0, "wCDM is favoured over ΛCDM (ln B = +6.00"),
+        (0.5, "do not choose between ΛCDM and its best rival, wCDM (ln B = +0.50"),
+        (-3.0, "ΛCDM is favoured over every other model. The closest is wCDM (ln B = -3.00"),
     ],
 )
-def test_the_verdict_follows_the_numbers(folder, ln_bayes, jeffreys, sentence):
-    table = pd.read_csv(folder / "evidences.csv")
-    table.loc[table["model"] == "wCDM", "ln_bayes"] = -9.0
-    table.loc[table["model"] == "1CDM", ["ln_bayes", "jeffreys"]] = ln_bayes, jeffreys
-    write(folder, "evidences", table)
-    text = summary_of(folder)
-    assert sentence in text and "From summaries" in text
+def test_the_verdict_follows_the_numbers(study, ln_bayes, sentence):
+    factors = read_table(study, "evidences").set_index(["model", "combination"])["ln_bayes"]
+    text = summary_of(study, wCDM=ln_bayes - factors["wCDM", "low+jla_summary"])
+    assert sentence in section(text, "JLA (summary)") and "From summaries" in text
 
 
-def test_labels_stay_text(folder):
-    assert r"\<b\>\$a\_1\$\|" in summary_of(folder, "<b>$a_1$|")
-    page = (folder / "summary.html").read_text()
-    assert "&lt;b&gt;$a_1$|" in page and "<b>" not in page
+def test_data_that_no_model_fits_are_marked_everywhere_and_get_no_verdict(study):
+    text = summary_of(study, wCDM=50)
+    assert "No model fits" in text.split("\n## ")[0] and "The highest is +" in text
+    assert not re.search(r"The highest is .* high", text)
+    assert not re.search("decisive|favoured", section(text, "high (no model fits)"))
+    for name in ("evidences", "parameters", "bands", "kl", "crossing"):
+        table = read_table(study, name)
+        assert set(table["combination"][table["warning"] == "no model fits"]) == {CLASH}
+    verdicts = read_table(study, "evidences").set_index("combination")["jeffreys"]
+    assert set(verdicts.index[verdicts.isna()]) == {CLASH}
+    for name in ("evidences.md", "evidences.tex", "parameters.md", "parameters.tex"):
+        lines = Path(study.layout.path(f"tables/{name}")).read_text().splitlines()
+        shown = [line for line in lines if "+ high" in line]
+        assert shown and all("no model fits" in x and "decisive" not in x for x in shown)
+    screen = screen_findings(study)
+    assert len(screen) <= MOST_LINES and any("No model fits" in x and "high" in x for x in screen)
 
 
-def test_named_targets_are_taken_in_once_they_exist(folder):
-    assert "snakemake tension; snakemake calibration; snakemake sensitivity" in summary_of(folder)
-    write_tension(folder)
-    shared = {"combination": BOTH, "p_value_err": 0.01, "n_mocks": 99}
-    alarms = [
-        shared | {"model": "wCDM", "p_value": 0.5},
-        shared | {"model": "1CDM", "p_value": 0.07},
-    ]
-    write(folder, "false_alarm", alarms)
-    write(
-        folder, "false_alarm_deviation", [shared | {"max_deviation": 2.3, "z": 1, "p_value": 0.12}]
+def test_a_failed_cell_is_named_and_gets_no_probability(study):
+    fail_cell(study, "wCDM", "low+near", "It did not converge.")
+    text = summary_of(study)
+    assert "wCDM on low+near failed: It did not converge." in text.split("\n## ")[0]
+    rows = [line for line in section(text, "+ near").splitlines() if line.startswith("| ")]
+    assert "failed" in rows[-1] and not re.search(r"\d", rows[-1]) and rows[-2].endswith("|  |")
+
+
+def test_the_summary_says_what_the_prior_sets(stored):
+    assert "the prior, not the data, sets Ωm" in section(stored[2], "+ near")
+    assert "sets Ωm" not in section(stored[2], "BAO DR11 (summary)").split("In wCDM")[0]
+
+
+def test_a_prior_that_ends_at_lcdm_gives_no_detection(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    survey = {"kind": "mock", "like": "bao_dr11_summary", "truth": {"w": -1}}
+    config = {"models": ["wCDM"], "priors": {"w": [-1, 0]}, "datasets": {"survey": survey}}
+    text = summary_of(finished(config | {"always": ["survey"], "optional": []}))
+    assert not re.search(r"\dσ", text) and "w lies against its prior's lower bound, -1" in text
+
+
+def test_the_summary_says_how_a_file_was_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("h.txt").write_text("# z H error\n0.1 70 9\n0.5 97 9\n1.0 119 9\n1.5 168 9\n")
+    config = {"models": ["LCDM"], "always": ["mine"], "optional": []}
+    study = finished(config | {"datasets": {"mine": {"kind": "hubble", "table": "h.txt"}}})
+    assert re.search(r"4 .*rows.*error", section(summary_of(study), "What was run"))
+
+
+def test_labels_stay_text(study, stored):
+    page = Path(study.layout.path("pages/summary.html")).read_text()
+    assert r"\<b\>\$a\_1\$\|" in stored[2] and "&lt;b&gt;$a_1$|" in page and "<b>" not in page
+
+
+def test_findings_of_an_earlier_config_are_not_repeated(study):
+    assert f"\n    snakemake tension {OPTIONS}\n" in section(summary_of(study), "Not yet asked")
+    Path(study.layout.table("tension")).write_text(
+        "first,second,model,sigma,ln_r,ln_suspiciousness,failure,warning\n"
+        "low,near,LCDM,3.21,-1,-4,,\n"
     )
-    columns = ["variation", "model", "ln_bayes", "ln_bayes_change", "probability"]
-    rows = [
-        ("baseline", "LCDM", 0, 0, 0.8),
-        ("nodes in a", "LCDM", 0, 0, 0.9),
-        ("nodes in a", "1CDM", -3, -0.75, 0.1),
-    ]
-    write(folder, "sensitivity", pd.DataFrame(rows, columns=columns).assign(combination=BOTH))
-    band = {"model": "average_no_lcdm", "combination": BOTH, "z": 2}
-    means = {"baseline": -1.1, "nodes in a": -1.4}
-    write(folder, "sensitivity_bands", [band | {"variation": v, "mean": means[v]} for v in means])
-    text = summary_of(folder)
-    for finding in (
-        "3.2σ in ΛCDM",
-        "least in wCDM, at 0.4σ",
-        "that of 1CDM: p = 0.07",
-        "all redshifts, p = 0.12",
-        "1CDM with nodes in a: by -0.75",
-        "from 0.80 to 0.90",
-        "at most 0.30, at z = 2",
-    ):
-        assert finding in text
-    assert "snakemake" not in text
+    write_stamp(study, "tension")
+    assert "3.2σ" in section(summary_of(study), "Tension between data sets")
+    writeup.summarise(study_from(STUDY | {"seed": 2}), OPTIONS)
+    found = section(Path(study.layout.path("summary.md")).read_text(), "Tension between data sets")
+    assert "3.2σ" not in found and f"snakemake tension {OPTIONS}" in found
 
 
-def test_findings_from_before_the_study_changed_are_not_repeated(folder):
-    write_tension(folder)
-    os.utime(folder / "tension.csv", (0, 0))
-    assert "To update it: snakemake tension" in summary_of(folder)
-    write_tension(folder, second="dropped")
-    text = summary_of(folder)
-    assert "To update it: snakemake tension" in text and "3.2σ in" not in text
+@pytest.mark.parametrize(
+    ("command", "repeated"),
+    [
+        ("all --dry-run -F", ""),
+        ("--configfile 'a b.yaml' c.yaml -c2 -- all", "--cores 2 --configfile 'a b.yaml' c.yaml"),
+        ("x.csv -C seed=2 'm=[a]' --profile slurm -k", "--profile slurm --config seed=2 'm=[a]'"),
+        (
+            "-s /w/Snakefile --directory=there -c",
+            "--snakefile /w/Snakefile --directory there --cores",
+        ),
+    ],
+)
+def test_advice_repeats_the_options_that_choose_the_study(command, repeated):
+    assert repeated_options(shlex.split(command)) == repeated
 
 
-def test_a_long_table_says_that_its_page_is_cut(folder):
-    _, *paragraphs, grid = table_page(str(folder / "bands.csv"))
-    rest = len(pd.read_csv(folder / "bands.csv")) - MAX_ROWS
+@pytest.mark.parametrize(
+    ("always", "optional", "meaning"),
+    [
+        (["planck2018"], [], "means Planck 2018, without CMB lensing"),
+        (["planck2018", "act_lensing"], ["union3"], "with CMB lensing (ACT DR6 lensing)."),
+        (["planck2018"], ["act_lensing"], "only in the combinations that name it"),
+        (["act_lensing", "desi_dr2", "bbn"], [], "The only CMB data in this study are of lensing"),
+    ],
+)
+def test_the_summary_says_what_cmb_means(always, optional, meaning):
+    assert meaning in cmb_meaning(study_from({"always": always, "optional": optional}))
+
+
+def test_a_long_table_says_that_its_page_is_cut(study):
+    _, *paragraphs, grid = table_page(study.layout.table("bands"))
+    rest = len(read_table(study, "bands")) - MAX_ROWS
     assert len(grid.rows) == MAX_ROWS and f"{rest:,} more" in paragraphs[-1]
-
-
-def test_captions_name_only_columns_that_exist(small_run):
-    tables = small_run / "results" / "small" / "tables"
-    for name in ("evidences", "parameters", "kl", "crossing"):
-        quoted = (CAPTIONS / f"{name}.rst").read_text().split("``")[1::2]
-        assert quoted and set(quoted) <= set(pd.read_csv(tables / f"{name}.csv"))

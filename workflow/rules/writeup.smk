@@ -10,8 +10,8 @@ report: "../report/workflow.rst"
 
 SUMMARY = f"{OUT}/summary.md"
 SUMMARY_PAGE = f"{OUT}/pages/summary.html"
-SHOWN_TABLES = [*TABLES, *BAND_TABLES, *RESIDUAL_TABLES, *COMPARISON]
-SUMMARISED = [*TABLES, *BAND_TABLES, *COMPARISON, *datasets(STUDY.dataset_names)]
+SHOWN_TABLES = [*TABLES, *BAND_TABLES, *RESIDUAL_TABLES, *COMPARISON, *DESI_COMPARISON]
+SUMMARISED = [*TABLES, *BAND_TABLES, *COMPARISON, *DESI_COMPARISON, *datasets(STUDY.dataset_names)]
 # In no rule's params, so that another spelling of the same run redoes nothing.
 OPTIONS = repeated_options(sys.argv[1:])
 SNAKEMAKE_VERSION = snakemake.__version__

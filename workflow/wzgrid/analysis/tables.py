@@ -20,6 +20,8 @@ OK, FAILED = "ok", "failed"
 NO_FIT = "no model fits"
 NO_FIT_SIGMA = 5.0
 """A model whose `misfit_sigma` is above this does not fit the data."""
+RESTARTS_AGREE = 0.1
+"""The largest `chi2_spread` at which a best fit counts as found."""
 _ORIGIN_NOTES = {
     Origin.SIMULATED: "Includes simulated data.",
     Origin.SUMMARY: "From summaries of the data, not the full likelihoods.",

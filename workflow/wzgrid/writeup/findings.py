@@ -8,7 +8,7 @@ import pandas as pd
 from wzgrid.analysis.constraints import Kind
 from wzgrid.analysis.evidence import model_probabilities
 from wzgrid.analysis.parameters import UPPER
-from wzgrid.analysis.tables import combination_label, model_label, with_error
+from wzgrid.analysis.tables import RESTARTS_AGREE, combination_label, model_label, with_error
 from wzgrid.cosmology.basis import BASE, DERIVED
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.cosmology.parameters import Parameter
@@ -17,7 +17,7 @@ from wzgrid.writeup.answers import Answer, Answers, shared_parameters
 from wzgrid.writeup.bayes_table import verdict
 from wzgrid.writeup.document import Grid
 from wzgrid.writeup.parameter_table import COMPARISON_HEADER, against_lcdm
-from wzgrid.writeup.printed import LEANS, RESTARTS_AGREE, SPIKE, bayes_factor, symbol
+from wzgrid.writeup.printed import LEANS, SPIKE, bayes_factor, symbol
 
 _OFTEN_QUOTED = BASE["rdrag"], DERIVED["age"], DERIVED["sigma8"], DERIVED["S8"]
 
@@ -27,8 +27,8 @@ def rows_of(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
 
 
 def extreme(table: pd.DataFrame, column: str, sign: int = 1) -> pd.Series:
-    """The row with the largest value, or with a sign of -1 the smallest."""
-    return table.iloc[(sign * table[column]).argmax()]
+    """The row with the largest value, or with a sign of -1 the smallest, in Python's numbers."""
+    return table.iloc[[(sign * table[column]).argmax()]].astype(object).iloc[0]
 
 
 def _listed(names: list[str]) -> str:

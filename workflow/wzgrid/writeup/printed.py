@@ -8,14 +8,13 @@ from typing import Any
 
 from wzgrid.analysis.constraints import Kind
 from wzgrid.analysis.parameters import UPPER
+from wzgrid.analysis.tables import RESTARTS_AGREE
 from wzgrid.cosmology.parameters import Parameter, Role
 from wzgrid.writeup.document import Block, Grid, as_markdown
 from wzgrid.writeup.latex import GREEK, escape_latex, latex_math
 
 Row = Any
 """Of a table, with its columns as attributes."""
-RESTARTS_AGREE = 0.1
-"""The largest `chi2_spread` at which a best fit counts as found."""
 LEANS, SPIKE = "†", "‡"
 _MARKS = {
     LEANS: "Depends in part on the prior.",

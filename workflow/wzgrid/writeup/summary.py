@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from wzgrid.analysis.tables import origin_note, read_table
+from wzgrid.study.desi import desi_cells
 from wzgrid.study.grid import Study
 from wzgrid.study.paper import paper_combinations
 from wzgrid.study.targets import TARGETS, State, state
 from wzgrid.writeup.answers import Answers
-from wzgrid.writeup.beside_paper import paper_findings
 from wzgrid.writeup.data_notes import cmb_meaning, reading_notes
 from wzgrid.writeup.document import Block, Commands, Heading
 from wzgrid.writeup.findings import (
@@ -19,6 +19,7 @@ from wzgrid.writeup.findings import (
     misfits,
 )
 from wzgrid.writeup.parameter_table import LEGEND
+from wzgrid.writeup.published import desi_findings, paper_findings
 from wzgrid.writeup.shape import shape_findings
 from wzgrid.writeup.significance import SECTIONS
 
@@ -87,6 +88,9 @@ def summary(study: Study, options: str) -> Iterator[Block]:
     if paper_combinations(study):
         yield Heading("Beside Hee et al.")
         yield from paper_findings(read_table(study, "paper_comparison"))
+    if desi_cells(study):
+        yield Heading("Beside DESI DR2")
+        yield desi_findings(read_table(study, "desi_comparison"))
     yield from _named_targets(study, options)
     if others := [combination for combination in study.combinations if combination not in detailed]:
         yield Heading("The other combinations")

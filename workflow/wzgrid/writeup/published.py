@@ -1,13 +1,13 @@
-"""What the comparison with Hee et al. says."""
+"""What the comparisons with Hee et al. and with DESI say."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
 from wzgrid.analysis.claims import STATEMENTS
-from wzgrid.analysis.tables import FAILED
+from wzgrid.analysis.tables import FAILED, model_label
 from wzgrid.writeup.document import Block
-from wzgrid.writeup.findings import rows_of
+from wzgrid.writeup.findings import extreme, rows_of
 
 
 def paper_findings(table: pd.DataFrame) -> Iterator[Block]:
@@ -37,3 +37,16 @@ def paper_findings(table: pd.DataFrame) -> Iterator[Block]:
             verdict += " (the reverse under the BAO-truncated prior)"
         claims.append(f"{STATEMENTS[row.quantity]}: {verdict}.")
     yield claims
+
+
+def desi_findings(table: pd.DataFrame) -> str:
+    text = f"desi_comparison.csv sets {table['ours'].count()} of our numbers beside DESI's."
+    if len(means := table.dropna(subset="difference_sigma")):
+        far = extreme(means.assign(gap=means["difference_sigma"].abs()), "gap")
+        text += (
+            f" Means differ by at most {far.gap:.2f} of the published error, for {far.quantity} in "
+            f"{model_label(far.model)} on {far.desi_data}."
+        )
+    if len(gains := rows_of(table, quantity="delta_chi2")["difference"].dropna()):
+        text += f" Δχ² differs by at most {gains.abs().max():.1f}."
+    return text
