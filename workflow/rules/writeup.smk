@@ -58,7 +58,7 @@ def summary_fingerprint(wildcards):
 
 
 def target_outputs(target):
-    return [*target_tables(target), *pages(target_tables(target))]
+    return [*target_tables(target), *figures(target), *pages(target_tables(target))]
 
 
 def finished_targets(wildcards):

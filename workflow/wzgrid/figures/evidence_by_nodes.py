@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from wzgrid.analysis.tables import model_label
+from wzgrid.analysis.tables import RESTARTS_AGREE, model_label
 from wzgrid.cosmology.dark_energy.constant import Constant, CosmologicalConstant
 from wzgrid.cosmology.prior import Prior
 from wzgrid.figures.sheet import Sheet, column_room, name_columns
 from wzgrid.figures.style import ACCENT, LN_BAYES, MAIN, MUTED, reference_line
 from wzgrid.figures.view import View
-from wzgrid.writeup.printed import RESTARTS_AGREE
 
 _MEASURES = {"ln_bayes": LN_BAYES, "delta_chi2": r"Best-fit $\Delta\chi^2$"}
 
