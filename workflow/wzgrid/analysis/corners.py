@@ -22,7 +22,9 @@ MAX_PARAMETERS = 8
 SHARED = (BASE["omegam"].name, BASE["H0"].name)
 # In standard deviations. The automatic 1D bandwidth collapses on a flat posterior, and a kernel
 # of half this width shows the noise of the weights as a second peak.
-_SETTINGS = {"fine_bins_2D": 64, "fine_bins": 256, "smooth_scale_1D": 0.3, "smooth_scale_2D": 0.25}
+_SMOOTHING = {"smooth_scale_1D": 0.3, "smooth_scale_2D": 0.3}
+# Above this correlation GetDist would take up to a hundred times the bins.
+_GRIDS = {"fine_bins": 256, "fine_bins_2D": 80, "max_corr_2D": 0.85}
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ def corner_of(cell: Cell, names: list[str]) -> Corner:
     if not parameters:
         return Corner({}, {}, {}, [])
     found = Corner({}, {}, {}, [name for name in set_by_prior(cell) if name in names])
-    samples = getdist_samples(cell, parameters, **_SETTINGS)
+    samples = getdist_samples(cell, parameters, **_SMOOTHING, **_GRIDS)
     for parameter in parameters:
         curve = samples.get1DDensity(parameter.name)
         found.grids[parameter.name], found.curves[parameter.name] = curve.x, curve.P

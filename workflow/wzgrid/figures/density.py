@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import LogLocator
 
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.tables import model_label
@@ -46,8 +47,10 @@ def draw(view: View) -> Sheet:
             axes.plot(lcdm["z"], lcdm[f"{name}_q50"], "--", color="0.2", lw=0.7, label="ΛCDM")
             if logarithmic and limits[0] > 0:
                 axes.set_yscale("log")
+                few_decades = limits[1] / limits[0] < 1000
+                axes.yaxis.set_major_locator(LogLocator(subs=(1, 3) if few_decades else (1,)))
                 axes.yaxis.set_major_formatter("{x:g}")
-                axes.tick_params(axis="y", which="minor", labelleft=False)
+                axes.minorticks_off()
             axes.set(xlim=view.z_limits, ylim=limits)
             axes.tick_params(labelbottom=last)
     sheet.legend()

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.markers import CARETDOWN, CARETUP
 
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.tables import OK
@@ -34,9 +35,8 @@ def _ylabel(quantity: str) -> str:
 
 def _scale(points: pd.DataFrame, bands: pd.DataFrame) -> Range:
     firm = points[points["error"] <= _LOOSE * points["error"].median()]
-    inner = bands[bands["z"].between(firm["z"].min(), firm["z"].max())]
     ends = [firm["residual"] - firm["error"], firm["residual"] + firm["error"]]
-    reach = np.concatenate([[0], *ends, inner["q16"], inner["q84"]])
+    reach = np.concatenate([[0], *ends, bands["q16"], bands["q84"]])
     return reach.min() - 0.1 * np.ptp(reach), reach.max() + 0.1 * np.ptp(reach)
 
 
@@ -44,8 +44,8 @@ def _point_beyond(axes: Axes, points: pd.DataFrame, limits: Range) -> None:
     """An arrow at the edge for each point that is off the scale."""
     low, high = limits
     for off, y, marker in (
-        (points["residual"] < low, low, 11),
-        (points["residual"] > high, high, 10),
+        (points["residual"] < low, low, CARETDOWN),
+        (points["residual"] > high, high, CARETUP),
     ):
         if off.any():
             z, style = points["z"][off], {"color": "black", "ls": "", "ms": 5, "clip_on": False}
