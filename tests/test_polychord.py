@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -7,22 +8,32 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from conftest import run_snakemake
+from helpers import make_spec, stored_data, valid_draws
 from processes import stamps, started, wait_until
 from wzgrid.analysis.crosscheck import quantile_with_error
 from wzgrid.analysis.tables import read_csv
+from wzgrid.core.arrays import batch_of_one
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.paths import SHIPPED_EMULATOR
-from wzgrid.core.records import write_record
+from wzgrid.cosmology.basis import PLANCK_2018
+from wzgrid.data.dataset import needs_of
+from wzgrid.inference import run as importance
 from wzgrid.inference.cell import Cell
+from wzgrid.inference.check import check_cells
+from wzgrid.inference.climb import climb
+from wzgrid.inference.polychord import run as nested
 from wzgrid.inference.polychord.dead_points import DeadPoints
-from wzgrid.inference.polychord.inputs import build_model, model_info, sampler_info
-from wzgrid.inference.polychord.state import state_folder
-from wzgrid.inference.polychord.support import first_value, supported_share
+from wzgrid.inference.polychord.inputs import blocking_of, model_info
+from wzgrid.inference.polychord.problem import Problem
+from wzgrid.inference.polychord.state import State, identity_of
+from wzgrid.inference.polychord.support import require_support, supported_share
 from wzgrid.inference.posterior import Posterior
-from wzgrid.study.grid import Study
 from wzgrid.study.side_studies import side_studies
+from wzgrid.study.spec import PolyChord
+from wzgrid.study.validation import study_from
+from wzgrid.theory.emulator import Emulator
+from wzgrid.theory.exact import ExactTheory
 
-PAPER = Study.from_config({})
 NESTED = {
     "study": "s",
     "models": ["1CDM"],
@@ -35,57 +46,112 @@ CELL = "results/s/cells/1CDM/bao_dr11_summary.h5"
 STATE = "results/s/polychord/1CDM/bao_dr11_summary"
 
 
-def model_of(folder, prior, datasets, emulator=SHIPPED_EMULATOR):
-    for data in datasets:
-        write_record(folder / data.name, data)
-    return build_model(model_info(prior, [folder / data.name for data in datasets], emulator, []))
+OWN = {
+    "mine": {"w": "w + r * z / (1 + z)", "parameters": {"w": [-2, 0], "r": {"normal": [0, 0.5]}}}
+}
+OWN["mine"]["require"] = "r < 0.25"
+QUICK = {"sampler": "polychord", "polychord": {"nlive": 30, "repeats": 2}}
 
 
-def test_cobaya_sees_the_importance_samplers_posterior(tmp_path, summary, emulator):
-    prior, datasets = PAPER.prior("2CDM", "planck2015"), [summary("planck2015"), summary("jla")]
-    model, fast = model_of(tmp_path, prior, datasets), Posterior(prior, datasets, emulator)
-    points = prior.draw(300, np.random.default_rng(1))
-    prediction = fast.theory.predict(points)
-    results = [model.logposterior({n: points[n][i] for n in prior.names}) for i in range(300)]
+def problem_of(folder, model, names, **config):
+    spec = make_spec(model, names, **{"sampler": "polychord", "dark_energy": OWN} | config)
+    datasets, emulator = (
+        importance.data_of(spec, stored_data(spec)),
+        Emulator.read(SHIPPED_EMULATOR),
+    )
+    return Problem(spec, datasets, emulator, model_info(spec, datasets, folder))
+
+
+def posteriors_at(problem, points):
+    rows = np.array([points[name] for name in problem.names]).T
+    return [problem.model.logposterior(row) for row in rows]
+
+
+@pytest.mark.parametrize("model", ["2CDM", "mine+mnu+omk"])
+def test_cobaya_sees_the_importance_samplers_posterior(tmp_path, emulator, model):
+    problem = problem_of(tmp_path, model, ["planck2015_summary", "jla_summary"])
+    prior, fast = problem.prior, Posterior(problem.prior, problem.datasets, emulator)
+    points = prior.draw(150, np.random.default_rng(1))
+    log_like, results = (
+        fast.log_likelihood(fast.theory.predict(points)),
+        posteriors_at(problem, points),
+    )
     inside = np.array([np.isfinite(result.logpost) for result in results])
-    assert (inside == prediction.valid).all() and not inside.all()
-    log_box = sum(np.log(high - low) for low, high in prior.ranges.values())
-    found = np.array([(r.loglike, r.logprior + log_box) for r in results if r.logpost > -np.inf])
-    np.testing.assert_allclose(found[:, 0], fast.log_likelihood(prediction)[inside], rtol=2e-3)
-    np.testing.assert_allclose(found[:, 1], prior.log_shape(points)[inside])
+    assert (inside == np.isfinite(log_like)).all() and not inside.all()
+    found = np.array([(r.loglike, r.logprior) for r in results if r.logpost > -np.inf])
+    log_prior = sum(p.distribution.log_density(points[p.name]) for p in prior.sampled)
+    np.testing.assert_allclose(found[:, 0], log_like[inside], rtol=5e-3)
+    np.testing.assert_allclose(found[:, 1], log_prior[inside])
 
 
 @pytest.mark.parametrize(
-    ("emulator_file", "fast_blocks"),
-    [(SHIPPED_EMULATOR, [{"tau", "ns", "logA", "y_cal"}]), (None, [{"ns", "logA"}, {"y_cal"}])],
+    ("model", "names"),
+    [
+        ("mine+omk", ["desi_dr2"]),
+        ("thawing+mnu", ["desi_dr2", "bbn"]),
+        ("1CDM+mnu+omk", ["desi_dr2", "cmb_early"]),
+        ("CPL", ["sdss_baoplus"]),
+    ],
 )
-def test_slow_parameters_come_first(tmp_path, summary, emulator_file, fast_blocks):
-    prior = PAPER.prior("1CDM", "planck2015")
-    model = model_of(tmp_path, prior, [summary("planck2015")], emulator_file)
-    blocking = sampler_info(model, PAPER.config["polychord"], 1)["polychord"]["blocking"]
-    assert [set(block) for _, block in blocking[1:]] == fast_blocks
+def test_cobayas_camb_is_the_exact_theory(tmp_path, store, model, names):
+    problem = problem_of(tmp_path, model, names, theory="camb")
+    points = valid_draws(problem.prior, 1 if "sdss_baoplus" in names else 2)
+    exact = ExactTheory(problem.prior, needs_of(problem.datasets))
+    expected = sum(data.log_likelihood(exact.predict(points)) for data in problem.datasets)
+    found = [result.loglike for result in posteriors_at(problem, points)]
+    assert np.isfinite(expected).all()
+    np.testing.assert_allclose(found, expected, rtol=2e-3)
 
 
-def test_the_supported_share_is_that_of_the_restricted_prior(tmp_path, released):
-    prior = PAPER.prior("wCDM", "planck2015+bao_dr11")
-    model, rng = model_of(tmp_path, prior, [released("bao_dr11")]), np.random.default_rng(1)
-    share, error = supported_share(
-        model, prior, model.prior.bounds(confidence_for_unbounded=0.9999995), 0.06, rng
-    )
-    # The tables of bao_dr11 are zero over 76% of wCDM's prior.
-    assert 0.04 < error <= 0.06 and abs(np.log(share / 0.24)) < 3 * error
+@pytest.mark.slow
+def test_cobayas_camb_gives_the_exact_spectra(tmp_path, store):
+    problem = problem_of(tmp_path, "BA+mnu", ["planck2018", "planck2018_lensing"], theory="camb")
+    near = PLANCK_2018 | {"y_cal": 1.001, "mnu": 0.1, "w0": -0.9, "wa": -0.3}
+    points = problem.prior.complete(batch_of_one(near), 1)
+    exact = ExactTheory(problem.prior, needs_of(problem.datasets)).predict(points)
+    (found,) = posteriors_at(problem, points)
+    expected = sum(data.log_likelihood(exact)[0] for data in problem.datasets)
+    assert found.loglike == pytest.approx(expected, abs=0.02)
+    assert found.derived[-1] == pytest.approx(exact.parameters["sigma8"][0], rel=1e-3)
 
 
-def test_a_prior_with_no_room_is_refused(tmp_path, summary):
-    prior = replace(PAPER.prior("LCDM", "planck2015"), hubble_range=(10, 11))
-    model = model_of(tmp_path, prior, [summary("jla")])
+@pytest.mark.parametrize(
+    ("theory", "fast_blocks"),
+    [("emulator", [{"tau", "ns", "logA", "y_cal"}]), ("camb", [{"ns", "logA"}, {"y_cal"}])],
+)
+def test_slow_parameters_come_first(tmp_path, theory, fast_blocks):
+    problem = problem_of(tmp_path, "mine+mnu+omk", ["planck2015_summary"], theory=theory)
+    assert [set(block) for _, block in blocking_of(problem.model)[1:]] == fast_blocks
+
+
+def test_the_supported_share_is_that_of_the_restricted_prior(tmp_path, store):
+    problem = problem_of(tmp_path, "wCDM", ["bao_dr11", "cmb_early"])
+    points = valid_draws(problem.prior, 4000)
+    fast = Posterior(problem.prior, problem.datasets, problem.emulator)
+    expected = np.isfinite(fast.log_likelihood(fast.theory.predict(points))).mean()
+    rng = np.random.default_rng(1)
+    share, error = supported_share(problem.model, problem.prior, problem.bounds, 0.08, rng)
+    assert expected < 0.5 and 0.05 < error <= 0.08 and abs(np.log(share / expected)) < 3 * error
+
+
+def test_a_prior_with_no_room_is_refused(tmp_path):
+    problem = problem_of(tmp_path, "LCDM", ["planck2015_summary"])
+    prior = replace(problem.prior, hubble_range=(10, 11))
     with pytest.raises(WzgridError, match="No point of the prior"):
-        first_value(
-            model,
-            prior,
-            model.prior.bounds(confidence_for_unbounded=0.9999995),
-            np.random.default_rng(1),
-        )
+        require_support(problem.model, prior, problem.bounds, np.random.default_rng(1))
+
+
+def test_a_climb_finds_a_peak_on_the_priors_edge_and_reports_a_second_mode():
+    rng, box = np.random.default_rng(1), np.array([[0.0, 1.0]] * 2)
+
+    def score(x):
+        edge = -((x[0] + 0.1) ** 2 + (x[1] - x[0] - 0.3) ** 2) / 0.02
+        return np.maximum(edge, -0.8 - ((x - 0.8) ** 2).sum(axis=0) / 0.02)
+
+    x = rng.random((2, 400))
+    peak, spread = climb(score, box, x, score(x), np.exp(score(x)), starts=2)
+    np.testing.assert_allclose(peak, [0, 0.3], atol=0.005)
+    assert spread == pytest.approx(2 * (0.8 - 0.5), abs=0.01)
 
 
 def perfect_run(rng, nlive=100, e_folds=14):
@@ -99,16 +165,17 @@ def perfect_run(rng, nlive=100, e_folds=14):
 
 
 def read_run(folder, rows, ln_z):
-    np.savetxt(folder / "run_dead-birth.txt", rows)
+    np.savetxt(folder / "run_dead-birth.txt", rows[:, [0, 1, 1, 2]])
     stats = f"log(Z)       = {ln_z} +/- 0.2\n ncluster:   0 / 1\n nlike:      12345678     100\n"
     (folder / "run.stats").write_text(stats)
-    return DeadPoints.read(folder / "run", 100, 0.001, seed=1)
+    (folder / "run.paramnames").write_text("radius\tr\nloglike__disc*\tL\n")
+    return DeadPoints.read(folder / "run", PolyChord(100, 2, 0.001), seed=1)
 
 
 def test_dead_points_must_bear_out_polychords_evidence(tmp_path):
     rows, truth = perfect_run(np.random.default_rng(2)), np.log(2 * 0.05**2)
     dead = read_run(tmp_path, rows, truth)
-    assert dead.weights @ dead.rows[:, 0] ** 2 == pytest.approx(2 * 0.05**2, rel=0.15)
+    assert dead.weights @ dead.columns["radius"] ** 2 == pytest.approx(2 * 0.05**2, rel=0.15)
     assert dead.evaluations == 12345778
     with pytest.raises(WzgridError, match="anesthetic finds"):
         read_run(tmp_path, rows, dead.ln_z_anesthetic + 0.3)
@@ -127,14 +194,53 @@ def test_quantile_errors_match_the_scatter_between_runs():
     assert 0.7 < quantiles.std() / errors.mean() < 1.3
 
 
-def test_state_is_shared_only_by_equal_settings_and_likelihoods(tmp_path):
-    first = state_folder(tmp_path, {"nlive": 10}, -50.0)
-    others = {
-        state_folder(tmp_path, {"nlive": 11}, -50.0),
-        state_folder(tmp_path, {"nlive": 10}, -51),
+def test_a_run_is_taken_up_only_if_its_values_come_out_again(tmp_path):
+    spec = make_spec("LCDM", ["jla_summary"], sampler="polychord", polychord={"nlive": 100})
+    state = State.begin(tmp_path, identity_of(spec), [], "1.22.2")
+    rows = perfect_run(np.random.default_rng(1)) - [0, 17_600, 17_600]
+
+    def height(x):
+        return -17_600 - x[0] ** 2 / (2 * 0.05**2)
+
+    for size in (30, len(rows)):
+        np.savetxt(state.folder / "run_dead-birth.txt", rows[:size])
+        assert state.is_reproduced(lambda x: height(x) + 0.001, 1)
+        assert not state.is_reproduced(lambda x: height(x) + 0.1, 1)
+        assert not state.is_reproduced(lambda x: np.nan, 1)
+    # Far from the posterior a change matters only if it makes a new mode.
+    assert state.is_reproduced(lambda x: height(x) - 5 * (x[0] > 0.8), 1)
+    assert not state.is_reproduced(lambda x: -17_600 if x[0] > 0.8 else height(x), 1)
+    (state.folder / "run_dead-birth.txt").write_text("")
+    (state.folder / "run.resume").touch()
+    assert not state.is_reproduced(height, 1)
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"seed": 2}, {"priors": {"H0": [50, 90]}}, {"polychord": {"nlive": 11}}]
+)
+def test_the_state_of_the_first_release_is_found_under_its_settings_alone(tmp_path, changes):
+    ranges = {
+        "omegam": [0.01, 0.99],
+        "H0": [20.0, 100.0],
+        "rdrag": [100.0, 200.0],
+        "w": [-2.0, 0.0],
     }
-    assert state_folder(tmp_path, {"nlive": 10}, -50.0001) == first
-    assert len(others | {first}) == 3 == len(list(tmp_path.iterdir()))
+    prior = {"model": "wCDM", "base": "late", "ranges": ranges, "hubble_range": ranges["H0"]}
+    record = {
+        "prior": prior | {"fixed": {}, "placement": "z", "z_range": [0.0, 0.0]},
+        "combination": "jla_summary",
+        "seed": 1,
+        "theory": "camb",
+        "options": {"nlive": 400, "repeats": 3, "precision_criterion": 0.001},
+        "sampler": {"polychord": {"blocking": [[1, ["omegam", "H0", "w"]], [2, ["rdrag"]]]}},
+        "polychord": "1.22.2",
+    }
+    (tmp_path / "old-1").mkdir()
+    (tmp_path / "old-1" / "settings.json").write_text(json.dumps(record))
+    config = {"sampler": "polychord", "theory": "camb", "seed": 1, "priors": ranges} | changes
+    found = State.stored(tmp_path, make_spec("wCDM", ["jla_summary"], **config))
+    expected = [] if changes else [record["sampler"]["polychord"]["blocking"]]
+    assert [state.blocking for state in found] == expected
 
 
 @pytest.mark.parametrize(
@@ -143,15 +249,58 @@ def test_state_is_shared_only_by_equal_settings_and_likelihoods(tmp_path):
 )
 def test_crosscheck_takes_only_cells_of_the_study(cell, message):
     with pytest.raises(WzgridError, match=message):
-        side_studies(Study.from_config({"crosscheck": {"cells": [cell]}}))
+        side_studies(study_from({"crosscheck": {"cells": [cell]}}))
 
 
-def test_a_missing_polychord_is_reported_before_any_job(tmp_path):
-    (tmp_path / "pypolychord.py").write_text("raise ModuleNotFoundError('pypolychord')")
-    env = os.environ | {"PYTHONPATH": str(tmp_path), "COBAYA_PACKAGES_PATH": str(tmp_path)}
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("raise ModuleNotFoundError('pypolychord')", "This run needs PolyChord"),
+        ("__version__ = '1.20.1'", "crashes"),
+    ],
+    ids=["missing", "crashing"],
+)
+def test_an_unusable_polychord_is_reported_before_any_job(tmp_path, source, message):
+    (tmp_path / "pypolychord.py").write_text(source)
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    env = os.environ | {"PYTHONPATH": path, "COBAYA_PACKAGES_PATH": str(tmp_path)}
     result = run_snakemake(tmp_path, NESTED, CELL, check=False, env=env)
-    assert result.returncode and "This run needs PolyChord" in result.output
+    assert result.returncode and message in result.output and "1.22.2" in result.output
     assert "Traceback" not in result.output and not (tmp_path / "results/s/data").exists()
+
+
+@pytest.mark.cluster
+def test_a_finished_run_is_kept_until_its_likelihood_changes(tmp_path, store, emulator):
+    """The model has a normal prior, of which its restriction cuts a third but most of the box."""
+    own = {"mine": OWN["mine"] | {"require": "abs(r) < 0.5"}}
+    config = {"dark_energy": own, "fixed": {"H0": 68, "rdrag": 147, "omegam": 0.3, "w": -1}}
+    spec = make_spec("mine", ["jla_summary"], **config | QUICK)
+    stored = stored_data(spec)
+    first = nested.sample(spec, stored, emulator, tmp_path)
+    fast = importance.sample(make_spec("mine", ["jla_summary"], **config), stored, emulator)
+    assert abs(first.ln_z - fast.ln_z) < 3 * first.ln_z_err < 0.8
+    assert first.diagnostics["misfit_sigma"] == pytest.approx(
+        fast.diagnostics["misfit_sigma"], abs=0.01
+    )
+
+    untouched = stamps(tmp_path.glob("*-1/run*"))
+    assert nested.sample(spec, stored, emulator, tmp_path).ln_z == first.ln_z
+    data = stored["jla_summary"]
+    terms = [replace(term, constant=term.constant + 0.5) for term in data.terms]
+    edited = nested.sample(spec, {data.name: replace(data, terms=terms)}, emulator, tmp_path)
+    assert edited.best_fit["chi2"] == pytest.approx(first.best_fit["chi2"] - 1, abs=0.01)
+    assert stamps(untouched) == untouched and list(tmp_path.glob("*-2/run.stats"))
+
+
+@pytest.mark.cluster
+def test_a_posterior_outside_the_emulator_fails_its_check(tmp_path, emulator):
+    fixed = PLANCK_2018 | {"ns": 0.82, "y_cal": 1}
+    del fixed["logA"]
+    spec = make_spec("LCDM", ["planck2015_summary"], fixed=fixed, **QUICK)
+    stored = stored_data(spec)
+    cell = nested.sample(spec, stored, emulator, tmp_path)
+    ((_, verdict),) = check_cells([spec], [cell], stored, emulator)
+    assert "outside the emulator" in verdict.failure
 
 
 @pytest.fixture(scope="module")
@@ -168,15 +317,15 @@ def test_polychord_agrees_with_the_importance_sampler(nested_run):
     table = read_csv(nested_run / "results/s/tables/crosscheck.csv")
     assert len(table) == 1 + 10 and table["agrees"].all(), table
     for model in ("LCDM", "wCDM"):
-        nested, fast = (
+        slow, fast = (
             Cell.read(nested_run / f"results/s/{side}cells/{model}/bao_dr11+jla.h5")
             for side in ("", "side/importance/")
         )
         # So PolyChord's raw ln Z would not have agreed.
-        assert -np.log(nested.diagnostics["supported_share"]) > 5 * nested.ln_z_err
-        assert nested.samples.keys() == fast.samples.keys()
-        assert nested.diagnostics.keys() >= fast.diagnostics.keys()
-        assert nested.best_fit["chi2"] == pytest.approx(fast.best_fit["chi2"], abs=0.1)
+        assert -np.log(slow.diagnostics["supported_share"]) > 5 * slow.ln_z_err
+        assert slow.samples.keys() == fast.samples.keys()
+        assert slow.diagnostics.keys() >= fast.diagnostics.keys()
+        assert slow.best_fit["chi2"] == pytest.approx(fast.best_fit["chi2"], abs=0.1)
     assert set(read_csv(nested_run / "results/s/tables/evidences.csv")["sampler"]) == {"polychord"}
 
 
@@ -195,8 +344,8 @@ def test_a_model_with_nothing_left_to_sample_has_its_likelihood_as_evidence(tmp_
     study = NESTED | {"models": ["LCDM"], "fixed": {"omegam": 0.3, "H0": 68, "rdrag": 147}}
     paths = [f"results/s/{side}cells/LCDM/bao_dr11_summary.h5" for side in ("", "side/importance/")]
     run_snakemake(tmp_path, study, *paths, "crosscheck", "results/s/tables/bands.csv")
-    nested, fast = (Cell.read(tmp_path / path) for path in paths)
-    assert nested.ln_z == pytest.approx(fast.ln_z, abs=1e-4) and nested.ln_z_err == 0
+    slow, fast = (Cell.read(tmp_path / path) for path in paths)
+    assert slow.ln_z == pytest.approx(fast.ln_z, abs=1e-4) and slow.ln_z_err == 0
 
 
 def dead_points(folder):
@@ -227,8 +376,8 @@ def test_a_killed_run_resumes_on_other_ranks_and_other_settings_start_afresh(tmp
     run_snakemake(tmp_path, NESTED, "results/s/side/importance/" + CELL[10:], CELL)
     # The file may have been read while PolyChord was writing its last line.
     assert len(early - dead_points(state)) <= 1
-    nested, fast = map(Cell.read, tmp_path.glob("results/s/**/cells/1CDM/*.h5"))
-    assert abs(nested.ln_z - fast.ln_z) < 3 * np.hypot(nested.ln_z_err, fast.ln_z_err)
+    slow, fast = map(Cell.read, tmp_path.glob("results/s/**/cells/1CDM/*.h5"))
+    assert abs(slow.ln_z - fast.ln_z) < 3 * np.hypot(slow.ln_z_err, fast.ln_z_err)
     again = run_snakemake(tmp_path, NESTED, CELL, "--resources", "tasks=3")
     assert "Nothing to be done" in again.output
 

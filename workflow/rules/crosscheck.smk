@@ -1,28 +1,27 @@
-from wzgrid.side_studies import CROSSCHECK_FAST, CROSSCHECK_NESTED, crosscheck_cells
+from wzgrid.study.side_studies import CROSSCHECK_FAST, CROSSCHECK_NESTED, crosscheck_cells
 
 # A study that PolyChord samples already has the slow half of each pair.
-NESTED_SIDE = CROSSCHECK_NESTED if CROSSCHECK_NESTED in STUDIES else ""
-FAST_CELLS, NESTED_CELLS = (
-    [CELL.format(side=side, model=m, combination=c) for m, c in crosscheck_cells(STUDY)]
-    for side in (CROSSCHECK_FAST, NESTED_SIDE)
-)
+CROSSCHECK_SIDES = (CROSSCHECK_FAST, CROSSCHECK_NESTED if CROSSCHECK_NESTED in STUDIES else "")
+CROSSCHECK_CELLS = crosscheck_cells(STUDY)
+
+
+def crosscheck_inputs(side):
+    layout = STUDIES[side].layout
+    models = {model for model, _ in CROSSCHECK_CELLS}
+    return [*(layout.cell(*cell) for cell in CROSSCHECK_CELLS), *checks(side, models)]
 
 
 rule crosscheck:
     input:
-        fast=FAST_CELLS,
-        nested=NESTED_CELLS,
-        checks=lambda w: checks(CROSSCHECK_FAST),
+        lambda w: [path for side in CROSSCHECK_SIDES for path in crosscheck_inputs(side)],
     output:
-        table=table("crosscheck"),
+        table("crosscheck"),
     log:
         f"{OUT}/logs/crosscheck.log",
     localrule: True
     conda:
         ENV
     params:
-        settings=lambda w: settings(CROSSCHECK_FAST),
+        fingerprint=stage("wzgrid.analysis.crosscheck", CROSSCHECK_CELLS),
     shell:
-        "job analysis.crosscheck:crosscheck --log {log:q} --settings {params.settings:q}"
-        " --fast {input.fast:q} --nested {input.nested:q} --checks {input.checks:q}"
-        " --table {output.table:q}"
+        "job crosscheck:tabulate --log {log:q}"

@@ -1,16 +1,22 @@
 """The importance sampler against PolyChord, cell by cell."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wzgrid.analysis.evidence import QUANTILES, weighted_quantiles
-from wzgrid.analysis.tables import read_csv, write_csv
+from wzgrid.analysis.quantiles import QUANTILES, weighted_quantiles
 from wzgrid.core.arrays import Array
-from wzgrid.cosmology.model import REFERENCE
-from wzgrid.inference.cell import Cell
+from wzgrid.core.errors import WzgridError
+from wzgrid.inference.cell import Cell, Failure
+from wzgrid.inference.results import Checked, Results
+from wzgrid.study.grid import Study
+from wzgrid.study.side_studies import (
+    CROSSCHECK_FAST,
+    CROSSCHECK_NESTED,
+    crosscheck_cells,
+    side_studies,
+)
 
 REDSHIFTS = (0.3, 1.0, 2.0)
 LEVELS = ("q16", "q50", "q84")
@@ -40,50 +46,54 @@ def quantile_with_error(
 
 
 def _w(cell: Cell) -> list[Weighted]:
-    rows = cell.prior.equation_of_state(cell.points()).w(np.array(REDSHIFTS))
-    return [(values, cell.weights) for values in rows]
+    return [(values, cell.weights) for values in cell.history().w(np.array(REDSHIFTS))]
 
 
-def _measurements(cell: Cell, fast: Cell, check: Any) -> Iterator[tuple[str, float, float]]:
-    shift = check["camb_shift"] if cell.settings["theory"] == "emulator" else 0.0
-    yield "ln_z", cell.ln_z + shift, cell.ln_z_err
-    if cell.model != REFERENCE:
+def _measurements(one: Checked, reference: Cell) -> Iterator[tuple[str, float, float]]:
+    yield "ln_z", one.ln_z, one.ln_z_err
+    if one.spec.prior.dark_energy.parameters:
+        cell = one.read()
         nlive = cell.settings["options"].get("nlive")
-        for z, sample, reference in zip(REDSHIFTS, _w(cell), _w(fast), strict=True):
+        for z, sample, dense in zip(REDSHIFTS, _w(cell), _w(reference), strict=True):
             for level in LEVELS:
-                found = quantile_with_error(sample, QUANTILES[level], nlive, reference)
+                found = quantile_with_error(sample, QUANTILES[level], nlive, dense)
                 yield f"w({z:g}) {level}", *found
 
 
-def comparison(fast: Cell, nested: Cell, check: Any) -> pd.DataFrame:
-    """`check` is the cell's row of the CAMB check, which holds for either sampler's posterior."""
+def comparison(fast: Checked, nested: Checked) -> pd.DataFrame:
+    reference = fast.read()
     ours, theirs = (
-        pd.DataFrame(_measurements(cell, fast, check), columns=["quantity", name, f"{name}_err"])
-        for name, cell in (("importance", fast), ("polychord", nested))
+        pd.DataFrame(_measurements(one, reference), columns=["quantity", name, f"{name}_err"])
+        for name, one in (("importance", fast), ("polychord", nested))
     )
     table = ours.merge(theirs)
-    if nested.settings["theory"] == "camb":
-        table.loc[0, "importance_err"] = np.hypot(fast.ln_z_err, check["camb_shift_err"])
     # What `fixed` holds has no error but that of single precision.
     error = np.maximum(np.hypot(table["importance_err"], table["polychord_err"]), _ROUNDING)
     table["sigma"] = (table["polychord"] - table["importance"]) / error
     table["agrees"] = table["sigma"].abs() < MOST_SIGMA
-    where = {"model": fast.model, "combination": fast.combination}
-    return pd.DataFrame(where | {"theory": nested.settings["theory"]} | dict(table))
+    spec = nested.spec
+    where = {"model": spec.model, "combination": spec.combination, "theory": spec.theory}
+    return pd.DataFrame(where | dict(table))
 
 
-def crosscheck(
-    settings: dict[str, Any], fast: list[str], nested: list[str], checks: list[str], table: str
-) -> str:
-    shifts = pd.concat(map(read_csv, checks)).set_index(["model", "combination"]).sort_index()
-    rows = pd.concat(
-        comparison(ours, theirs, shifts.loc[ours.model, ours.combination])
-        for ours, theirs in zip(map(Cell.read, fast), map(Cell.read, nested), strict=True)
-    )
-    write_csv(table, rows, settings["outline"])
-    worst = rows.iloc[rows["sigma"].abs().argmax()]
+def _checked(results: Results, model: str, combination: str) -> Checked:
+    if isinstance(found := results.outcome(model, combination), Failure):
+        raise WzgridError(f"The crosscheck has nothing to compare: {found.cause}")
+    return found
+
+
+def crosscheck_table(study: Study) -> pd.DataFrame:
+    """A study that PolyChord samples is itself the slow half of each pair."""
+    sides = side_studies(study)
+    routes = Results(sides[CROSSCHECK_FAST]), Results(sides.get(CROSSCHECK_NESTED, study))
+    pairs = ([_checked(route, *cell) for route in routes] for cell in crosscheck_cells(study))
+    return pd.concat(comparison(*pair) for pair in pairs)
+
+
+def headline(table: pd.DataFrame) -> str:
+    worst = table.iloc[table["sigma"].abs().argmax()]
     return (
-        f"{rows['agrees'].sum()} of {len(rows)} numbers agree within {MOST_SIGMA} sigma. The "
+        f"{table['agrees'].sum()} of {len(table)} numbers agree within {MOST_SIGMA} sigma. The "
         f"furthest, {worst['quantity']} of {worst['model']} on {worst['combination']}, is off by "
-        f"{abs(worst['sigma']):.1f}. See {table}"
+        f"{abs(worst['sigma']):.1f}."
     )

@@ -16,6 +16,9 @@ def misfit_sigma(
 
     Those are the fast theory's modes and knots under either sampler, so that both give one number.
     """
+    if not all(data.terms for data in datasets):
+        # A cobaya likelihood does not say how many data it has.
+        return np.nan
     terms = [t for data in Posterior(prior, datasets, emulator).datasets for t in data.terms]
     count = sum(len(t.data) if isinstance(t, Gaussian) else t.table.ndim for t in terms)
     excess = best_fit["chi2"] + 2 * sum(t.constant for t in terms if isinstance(t, Gaussian))

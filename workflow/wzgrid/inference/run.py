@@ -9,10 +9,12 @@ from wzgrid.core.arrays import Array, Parameters, select
 from wzgrid.core.errors import WzgridError, concerning
 from wzgrid.core.streams import random_stream
 from wzgrid.data.dataset import DataSet
+from wzgrid.data.foreign import ForeignData
 from wzgrid.inference.best_fit import best_fit
 from wzgrid.inference.cell import Cell
 from wzgrid.inference.importance.sampler import Estimate, integrate
 from wzgrid.inference.misfit import misfit_sigma
+from wzgrid.inference.pointwise import climbed_fit, completed, foreign_of, integrate_in_stages
 from wzgrid.inference.posterior import Posterior, prior_volume
 from wzgrid.inference.weights import effective_size, resampled
 from wzgrid.study.spec import CellSpec, Importance, emulator_checksum
@@ -25,7 +27,8 @@ _COVERAGE_DRAWS = 2048
 def data_of(spec: CellSpec, stored: dict[str, DataSet]) -> list[DataSet]:
     """A cell's data sets in the forms that it uses, in an order that no config changes."""
     likelihoods = sorted(spec.likelihoods, key=lambda likelihood: likelihood.name)
-    return [likelihood.used(stored[likelihood.name]) for likelihood in likelihoods]
+    used = [likelihood.used(stored[likelihood.name]) for likelihood in likelihoods]
+    return [data.under(spec.prior) if isinstance(data, ForeignData) else data for data in used]
 
 
 def sample(spec: CellSpec, stored: dict[str, DataSet], emulator: Emulator) -> Cell:
@@ -39,11 +42,16 @@ def sample(spec: CellSpec, stored: dict[str, DataSet], emulator: Emulator) -> Ce
         if not volume:
             raise WzgridError("No point of the prior has an H0 inside priors.H0.")
         if prior.names:
-            estimate = integrate(posterior, rng, spec.sampler.ess, spec.sampler.max_calls)
+            method = integrate_in_stages if foreign_of(datasets) else integrate
+            estimate = method(posterior, rng, spec.sampler.ess, spec.sampler.max_calls)
         else:
             estimate = _single_point(posterior)
     samples = posterior.columns(estimate.x, estimate.log_like)
-    best, spread = best_fit(posterior, estimate, samples, rng)
+    if foreign_of(datasets):
+        best, spread = climbed_fit(posterior, estimate, samples)
+        samples = completed(posterior, samples)
+    else:
+        best, spread = best_fit(posterior, estimate, samples, rng)
     diagnostics = {
         "misfit_sigma": misfit_sigma(best, prior, datasets, emulator),
         "chi2_spread": spread,

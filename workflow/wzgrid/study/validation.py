@@ -7,6 +7,7 @@ from wzgrid.core.errors import WzgridError, suggestion
 from wzgrid.cosmology.dark_energy.catalogue import BUILT_IN
 from wzgrid.cosmology.model import ModelName
 from wzgrid.cosmology.parameters import Fixed, Normal, Role
+from wzgrid.data.foreign import Foreign
 from wzgrid.study.config import Config, checked
 from wzgrid.study.grid import Study
 from wzgrid.study.models import Models
@@ -25,6 +26,7 @@ def study_from(config: Config) -> Study:
     _check_grid(study)
     _check_models(study)
     _check_parameters(study)
+    _check_foreign(study)
     if study.theory == TheoryKind.CAMB and isinstance(study.sampler, Importance):
         raise WzgridError(
             "theory: camb needs sampler: polychord. The importance sampler takes the fast "
@@ -81,6 +83,12 @@ def _check_models(study: Study) -> None:
             raise WzgridError(f"{spelled[model.canonical]} and {model} are the same model.")
     if not sum(config["model_prior"].get(model, 1) for model in study.models):
         raise WzgridError("model_prior gives every model zero weight.")
+
+
+def _check_foreign(study: Study) -> None:
+    for model, combination in study.cells:
+        for one in (one for one in study.likelihoods(combination) if isinstance(one, Foreign)):
+            one.require_usable(study.prior(model, combination), study.theory == TheoryKind.EMULATOR)
 
 
 def _check_parameters(study: Study) -> None:

@@ -109,17 +109,24 @@ class ExactTheory:
         return prediction_of(universe, solution, parameters, self._prior.basis, self._needs)
 
 
-def prediction_of(
-    universe: Universe, solution: Solution | None, given: Parameters, basis: Basis, needs: Needs
-) -> Prediction:
-    """A batch of one. `solution` holds the perturbations, if any are needed."""
-    background = expansion(universe, basis.has_recombination)
+def background_values(
+    background: Any, basis: Basis, needs: Needs
+) -> tuple[dict[Product, Array], dict[str, float]]:
+    """The distances, rates and derived parameters in CAMB's results."""
     values, derived = {}, _derived(background, basis)
     if (z := needs.redshifts.get(Product.DISTANCE)) is not None:
         # Not the radial distance, from which curvature sets it apart.
         values[Product.DISTANCE] = ((1 + z) * background.angular_diameter_distance(z))[:, None]
     if (z := needs.redshifts.get(Product.HUBBLE)) is not None:
         values[Product.HUBBLE] = background.hubble_parameter(z)[:, None]
+    return values, derived
+
+
+def prediction_of(
+    universe: Universe, solution: Solution | None, given: Parameters, basis: Basis, needs: Needs
+) -> Prediction:
+    """A batch of one. `solution` holds the perturbations, if any are needed."""
+    values, derived = background_values(expansion(universe, basis.has_recombination), basis, needs)
     if solution:
         values |= perturbation_values(solution, needs)
         derived["sigma8"] = solution.growth[0, 0]

@@ -86,7 +86,8 @@ class Blocks:
         for name in sorted(_OURS & given.keys()):
             if given[name].get("derived") is not True or "value" in given[name]:
                 raise WzgridError(f"params cannot set {name}: use `priors` or `fixed`.")
-        self.absent, self.likelihoods = "", {}
+        self.absent = ""
+        self.likelihoods: Info = {}
         info: Any = {"likelihood": strict(entry["likelihood"]), "params": given}
         info |= {"prior": entry["prior"]} if "prior" in entry else {}
         packages = resolve_packages_path()

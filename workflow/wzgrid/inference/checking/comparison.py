@@ -34,7 +34,8 @@ class Comparison:
             terms = [
                 t for t in whole.terms if perturbed in (None, t.observable.needs.perturbations)
             ]
-            if terms:
+            # A cobaya likelihood has no terms, and goes whole to one side.
+            if terms or (not whole.terms and perturbed in (None, whole.needs.perturbations)):
                 chosen[name] = replace(whole, terms=terms)
         self._data = list(chosen.values())
         self._holds = np.array([np.isin([*chosen], [d.name for d in own]) for own in data])

@@ -1,4 +1,4 @@
-"""wzgrid's data sets and fast theory as cobaya components, a point at a time."""
+"""Our data sets and fast theory as cobaya components, a point at a time."""
 
 from typing import Any
 
@@ -6,46 +6,43 @@ import numpy as np
 from cobaya.likelihood import Likelihood
 from cobaya.theory import Theory
 
-from wzgrid.core.arrays import Parameters
+from wzgrid.core.arrays import Parameters, batch_of_one
 from wzgrid.cosmology.prior import Prior
+from wzgrid.data import foreign  # noqa: F401  Defines a kind of data set to read.
 from wzgrid.data.dataset import DataSet, needs_of
-from wzgrid.models import BASE_PARAMETERS
+from wzgrid.inference.posterior import Posterior
 from wzgrid.theory.background import Background
-from wzgrid.theory.emulator import Emulator, FastTheory
-from wzgrid.theory.exact import NOT_FOR_CAMB, read_prediction, requirements
-from wzgrid.theory.prediction import Prediction
+from wzgrid.theory.cobaya.model_camb import expansion_names
+from wzgrid.theory.emulator import Emulator
+from wzgrid.theory.exact import background_values
+from wzgrid.theory.prediction import Prediction, combinations
+from wzgrid.theory.products import GROWTH, Product
 
-
-def derived_names(prior: Prior) -> list[str]:
-    """What a cell holds of these three where it does not sample them."""
-    return [] if prior.base == "late" else list(BASE_PARAMETERS["late"])
+_GROWTH_REQUIREMENTS = {Product.SIGMA8: "sigma8_z", Product.F_SIGMA8: "fsigma8"}
 
 
 def _batch(prior: Prior, point: dict[str, float]) -> Parameters:
-    return prior.complete({name: np.array([value]) for name, value in point.items()}, 1)
-
-
-def _total(datasets: list[DataSet], prediction: Prediction) -> float:
-    return float(sum(data.log_likelihood(prediction)[0] for data in datasets))
+    return prior.complete(batch_of_one(point), 1)
 
 
 class FastBackground(Theory):
     """The slow half of the fast theory. Points outside the restricted prior end here."""
 
     model_prior: dict[str, Any] | None = None
+    """The description of a `Prior`."""
     speed = 3000
 
     def initialize(self) -> None:
-        self._prior = Prior(**(self.model_prior or {}))
+        self._prior = Prior.from_description(self.model_prior or {})
 
     def get_requirements(self) -> list[str]:
-        base = ("omegam", "H0") if self._prior.base == "late" else BASE_PARAMETERS["acoustic"]
-        return [*base, *self._prior.dark_energy_names]
+        return expansion_names(self._prior)
 
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **point: float) -> bool:
         points = _batch(self._prior, point)
-        state["background"] = background = Background.of(self._prior, points)
-        return bool(background.valid & self._prior.allows(points))
+        with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+            state["background"] = background = Background.of(self._prior, points)
+        return bool(np.all(background.valid & self._prior.dark_energy.allows(points)))
 
     def get_background(self) -> Background:
         return self.current_state["background"]
@@ -60,42 +57,59 @@ class FastData(Likelihood):
     speed = 3000
 
     def initialize(self) -> None:
-        self._prior = Prior(**(self.model_prior or {}))
-        emulator = Emulator.read(self.emulator)
-        self._datasets = [DataSet.read(path).compressed(emulator.modes) for path in self.files]
-        self._theory = FastTheory(self._prior, needs_of(self._datasets), emulator)
+        self._prior = Prior.from_description(self.model_prior or {})
+        datasets = list(map(DataSet.read, self.files))
+        self._posterior = Posterior(self._prior, datasets, Emulator.read(self.emulator))
 
     def get_requirements(self) -> list[str]:
-        return ["background", *self._prior.ranges, *self._prior.fixed]
+        return ["background", *(parameter.name for parameter in self._prior.parameters)]
 
-    def get_can_provide_params(self) -> list[str]:
-        return derived_names(self._prior)
-
-    def logp(self, _derived: dict[str, float] | None = None, **point: float) -> float:
+    def logp(self, _derived: Any = None, **point: float) -> float:
         background = self.provider.get_background()
-        prediction = self._theory.predict(_batch(self._prior, point), background)
-        if _derived is not None:
-            _derived |= {name: float(prediction.parameters[name][0]) for name in self.output_params}
-        return _total(self._datasets, prediction)
+        prediction = self._posterior.theory.predict(_batch(self._prior, point), background)
+        return float(self._posterior.log_likelihood(prediction)[0])
 
 
 class ExactData(Likelihood):
-    """Data set files against CAMB."""
+    """Data set files against cobaya's CAMB."""
 
     model_prior: dict[str, Any] | None = None
     files: list[str] = []
+    takes: list[str] = []
+    """All the parameters but those that only cobaya's likelihoods know."""
     speed = 500
 
     def initialize(self) -> None:
-        self._prior = Prior(**(self.model_prior or {}))
-        self._datasets = [DataSet.read(path) for path in self.files]
+        self._prior = Prior.from_description(self.model_prior or {})
+        self._datasets = list(map(DataSet.read, self.files))
         self._needs = needs_of(self._datasets)
-        self._base = BASE_PARAMETERS[self._prior.base]
+        self._growth = self._needs.products.intersection(GROWTH)
 
     def get_requirements(self) -> dict[str, Any]:
-        after_camb = [name for name in NOT_FOR_CAMB if name in self._base]
-        return requirements(self._prior, self._needs) | dict.fromkeys(after_camb)
+        needs = self._needs
+        wanted: dict[str, Any] = dict.fromkeys([*self.takes, *["sigma8"] * needs.growth])
+        # The rate sets up the second half of cobaya's CAMB, whatever else is asked of it.
+        wanted |= {"CAMB_transfers": None, "Hubble": {"z": [0]}}
+        wanted |= {_GROWTH_REQUIREMENTS[p]: {"z": needs.redshifts[p]} for p in self._growth}
+        if needs.spectra:
+            wanted["Cl"] = {p.value: needs.accuracy.last_multipole(p) for p in needs.spectra}
+        return wanted
 
-    def logp(self, **_: float) -> float:
-        point = {name: self.provider.get_param(name) for name in self._base}
-        return _total(self._datasets, read_prediction(self.provider, self._needs, point))
+    def _prediction(self, point: dict[str, float]) -> Prediction:
+        needs, provider, basis = self._needs, self.provider, self._prior.basis
+        values, derived = background_values(provider.get_CAMB_transfers()[1], basis, needs)
+        for product in self._growth:
+            method = getattr(provider, f"get_{_GROWTH_REQUIREMENTS[product]}")
+            values[product] = method(needs.redshifts[product])[:, None]
+        derived |= {"sigma8": provider.get_param("sigma8")} if needs.growth else {}
+        spectra = provider.get_Cl(ell_factor=True) if needs.spectra else {}
+        values |= {
+            p: spectra[p][: needs.accuracy.last_multipole(p) + 1, None] for p in needs.spectra
+        }
+        parameters = _batch(self._prior, derived | point)
+        parameters |= combinations(parameters, needs.parameters)
+        return Prediction(needs, parameters, np.array([True]), values)
+
+    def logp(self, _derived: Any = None, **point: float) -> float:
+        prediction = self._prediction(point)
+        return float(sum(data.log_likelihood(prediction)[0] for data in self._datasets))

@@ -1,57 +1,102 @@
 """A cell as a cobaya input, and the cobaya model that it describes."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from cobaya.log import LoggedError
 from cobaya.model import Model, get_model
 
-import wzgrid
+from wzgrid.core.descriptions import describe
 from wzgrid.core.errors import WzgridError
+from wzgrid.core.paths import PACKAGE
+from wzgrid.core.records import write_record
+from wzgrid.cosmology.extensions import EXTENSIONS
+from wzgrid.cosmology.parameters import Fixed, Normal, Parameter
 from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet, needs_of
-from wzgrid.inference.polychord.components import ExactData, FastBackground, FastData, derived_names
-from wzgrid.models import CALIBRATION_SD
-from wzgrid.theory.exact import params_block, theory_block
+from wzgrid.data.foreign import Foreign
+from wzgrid.data.foreign.blocks import strict
+from wzgrid.inference.pointwise import foreign_of
+from wzgrid.inference.polychord.components import ExactData, FastBackground, FastData
+from wzgrid.study.spec import CellSpec, PolyChord, TheoryKind
+from wzgrid.theory.camb_setup import SETTINGS
+from wzgrid.theory.cobaya.model_camb import ModelCAMB
+from wzgrid.theory.products import Accuracy
 
 Info = dict[str, Any]
 # So that cobaya-run finds these components in an environment that lacks the package.
-_FOUND = {"python_path": str(Path(wzgrid.__file__).resolve().parents[1]), "stop_at_error": True}
+_FOUND = {"python_path": str(PACKAGE.parent), "stop_at_error": True}
 _OVERSAMPLE_POWER = 0.4
+_FROM_CAMB = ("omegam", "H0", "rdrag", "sigma8")
 
 
 def _component(kind: type, prior: Prior, **options: Any) -> Info:
-    return {f"{kind.__module__}.{kind.__name__}": {"model_prior": asdict(prior), **options}}
+    name = f"{kind.__module__}.{kind.__name__}"
+    return {name: {"model_prior": describe(prior), **options} | _FOUND}
 
 
-def model_info(prior: Prior, data: list[str], emulator: str | None, foreign: list[Info]) -> Info:
-    """Without an emulator the theory is CAMB. `foreign` holds the data sets of kind cobaya."""
-    files = [str(Path(path).resolve()) for path in data]
-    params = params_block(prior) | {name: {"derived": True} for name in derived_names(prior)}
-    if "y_cal" in prior.ranges:
-        params["y_cal"] = {"prior": {"dist": "norm", "loc": 1, "scale": CALIBRATION_SD}}
-    if emulator:
-        params.pop("As", None)
-        params.get("logA", {}).pop("drop", None)
-        theory = _component(FastBackground, prior)
-        own = _component(FastData, prior, files=files, emulator=str(Path(emulator).resolve()))
-    else:
-        spectra = needs_of([DataSet.read(path) for path in files]).spectra
-        theory = theory_block(prior, spectra or any(spec.get("cmb") for spec in foreign))
-        own = _component(ExactData, prior, files=files)
-    info: Info = {
-        "theory": {name: options | _FOUND for name, options in theory.items()},
-        "likelihood": {name: options | _FOUND for name, options in own.items()},
+def _parameter(parameter: Parameter) -> Info:
+    if isinstance(prior := parameter.prior, Fixed):
+        return {"value": prior.value}
+    if isinstance(prior, Normal):
+        return {"prior": {"dist": "norm", "loc": prior.mean, "scale": prior.sd}}
+    return {"prior": dict(zip(("min", "max"), parameter.bounds, strict=True))}
+
+
+def _files(datasets: list[DataSet], folder: Path) -> list[str]:
+    """In the forms that this cell uses."""
+    paths = [folder.resolve() / f"{data.name}.h5" for data in datasets]
+    for path, data in zip(paths, datasets, strict=True):
+        write_record(path, data)
+    return list(map(str, paths))
+
+
+def model_info(spec: CellSpec, datasets: list[DataSet], folder: Path) -> Info:
+    """The data sets are written to `folder`, for the components to read."""
+    prior = spec.prior
+    if spec.theory == TheoryKind.CAMB:
+        return _exact_info(spec, datasets, folder)
+    files, emulator = _files(datasets, folder), str(Path(spec.emulator).resolve())
+    return {
+        "theory": _component(FastBackground, prior),
+        "likelihood": _component(FastData, prior, files=files, emulator=emulator),
+        "params": {parameter.name: _parameter(parameter) for parameter in prior.parameters},
+    }
+
+
+def _exact_info(spec: CellSpec, datasets: list[DataSet], folder: Path) -> Info:
+    """cobaya's likelihoods meet its CAMB directly, and so may ask it for anything."""
+    prior, foreign, needs = spec.prior, foreign_of(datasets), needs_of(datasets)
+    theirs = {name for data in foreign for name in data.blocks.definitions}
+    ours = (one for one in spec.likelihoods if not isinstance(one, Foreign))
+    theirs -= {parameter.name for likelihood in ours for parameter in likelihood.nuisance}
+    params = {p.name: _parameter(p) for p in prior.parameters if p.name not in theirs}
+    takes = list(params)
+    params |= {name: {"derived": True} for name in _FROM_CAMB if name in prior.basis.derived}
+    if prior.basis.has_amplitude:
+        params["As"] = {"value": "lambda logA: 1e-10 * np.exp(logA)", "derived": False}
+    read = {name for data in foreign for name in data.blocks.inputs}
+    if "cosmomc_theta" in read:
+        params["cosmomc_theta"] = {"value": "lambda theta: theta / 100", "derived": False}
+    for name in read.intersection(EXTENSIONS).difference(params):
+        params[name] = {"value": EXTENSIONS[name].parameter.in_lcdm}
+    unknown = any(data.blocks.missing for data in foreign)
+    accuracy = needs.accuracy if needs.spectra else Accuracy.STANDARD
+    settings = dict(SETTINGS[accuracy]) if needs.spectra or unknown else {}
+    files = _files([data for data in datasets if data.terms], folder)
+    info = {
+        "theory": _component(ModelCAMB, prior, extra_args=settings),
+        "likelihood": _component(ExactData, prior, files=files, takes=takes),
         "params": params,
     }
-    for spec in foreign:
-        # cobaya would otherwise read an exception as a zero likelihood.
-        strict = {k: {"stop_at_error": True} | (v or {}) for k, v in spec["likelihood"].items()}
-        info["likelihood"] |= strict
-        info["params"] = info["params"] | spec.get("params", {})
-        if "prior" in spec:
-            info["prior"] = info.get("prior", {}) | spec["prior"]
+    for data in foreign:
+        info["likelihood"] |= strict(data.entry["likelihood"])
+        given = data.entry.get("params", {})
+        params |= {name: value for name, value in given.items() if name not in params}
+        params |= {a: {"value": f"lambda {b}: {b}", "derived": False} for a, b in data.ties.items()}
+        if "prior" in data.entry:
+            info["prior"] = info.get("prior", {}) | data.entry["prior"]
+    params |= {name: {"value": value} for name, value in prior.fixed.items()}
     return info
 
 
@@ -62,15 +107,21 @@ def build_model(info: Info) -> Model:
         raise WzgridError(f"cobaya cannot set up the likelihood: {error}") from error
 
 
-def sampler_info(model: Model, options: Info, seed: int) -> Info:
-    # From declared speeds, not measured ones: a run resumes only with the blocks it began with.
+def blocking_of(model: Model) -> list[list[Any]]:
+    """Each block's oversampling and parameters, slowest first.
+
+    The components take the parameters of each `Speed`, and their declared speeds do the rest.
+    """
     blocks, factors = model.get_param_blocking_for_sampler(oversample_power=_OVERSAMPLE_POWER)
-    blocking = [[int(factor), list(block)] for factor, block in zip(factors, blocks, strict=True)]
+    return [[int(factor), list(block)] for factor, block in zip(factors, blocks, strict=True)]
+
+
+def sampler_info(options: PolyChord, blocking: list[list[Any]], seed: int) -> Info:
     return {
         "polychord": {
-            "nlive": options["nlive"],
-            "num_repeats": f"{options['repeats']}d",
-            "precision_criterion": options["precision_criterion"],
+            "nlive": options.nlive,
+            "num_repeats": f"{options.repeats}d",
+            "precision_criterion": options.precision_criterion,
             "blocking": blocking,
             "seed": seed,
         }

@@ -3,6 +3,7 @@
 import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from cobaya import mpi
 from cobaya.component import ComponentNotInstalledError, load_external_module
@@ -10,6 +11,13 @@ from cobaya.samplers.polychord import polychord
 from cobaya.tools import VersionCheckError, get_compiled_import_path, resolve_packages_path
 
 from wzgrid.core.errors import WzgridError
+
+_CRASHING = "1.20.1"
+"""What `cobaya-install polychord` fetches."""
+_ADVICE = (
+    "Install version 1.22.2, which works: `uv pip install "
+    "git+https://github.com/PolyChord/PolyChordLite@1.22.2`; see docs/polychord.md."
+)
 
 
 def polychord_version() -> str:
@@ -25,15 +33,17 @@ def polychord_version() -> str:
         )
     except (ComponentNotInstalledError, VersionCheckError, ImportError) as error:
         raise WzgridError(
-            f"This run needs PolyChord, which wzgrid does not include: {error}\n"
-            "Install it with `cobaya-install polychord --packages-path DIR` and set "
-            "COBAYA_PACKAGES_PATH to DIR; see docs/polychord.md."
+            f"This run needs PolyChord, which wzgrid does not include: {error}\n{_ADVICE}"
         ) from error
+    if module.__version__ == _CRASHING:
+        raise WzgridError(
+            f"PolyChord {_CRASHING}, which `cobaya-install polychord` gives, crashes with current "
+            f"compilers and glibc. Remove it from {Path(module.__file__).parent}.\n{_ADVICE}"
+        )
     return module.__version__
 
 
 def require_polychord(ranks: int) -> None:
-    """The job that runs before any other is queued."""
     polychord_version()
     if ranks > 1:
         _require_mpi4py(ranks)

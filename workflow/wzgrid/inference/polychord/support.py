@@ -4,6 +4,7 @@ PolyChord drops the rest from its prior, so its ln Z is too high by minus ln of 
 """
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from cobaya import mpi
@@ -16,29 +17,45 @@ from wzgrid.theory.background import inside_prior
 
 LOG_ZERO = -1e30
 _ROUND, _MOST_EMPTY = 64, 20_000
+_BOX_BATCH, _BOX_ERROR = 4096, 0.003
+
+
+def _box(model: Model, prior: Prior, bounds: Array, size: int, rng: np.random.Generator) -> Array:
+    """Those of some points, uniform in PolyChord's box, that our prior's restrictions keep."""
+    names = list(model.parameterization.sampled_params())
+    box = rng.uniform(bounds[:, 0], bounds[:, 1], (size, len(names)))
+    return box[inside_prior(prior, prior.complete(dict(zip(names, box.T, strict=True)), size))]
 
 
 def _draws(model: Model, prior: Prior, bounds: Array, rng: np.random.Generator) -> Iterator[Array]:
-    """Points uniform in PolyChord's box, within the restrictions of our prior."""
-    names = list(model.parameterization.sampled_params())
     misses = 0
     while misses < 10 * _MOST_EMPTY:
-        box = rng.uniform(bounds[:, 0], bounds[:, 1], (_ROUND, len(names)))
-        inside = inside_prior(prior, prior.complete(dict(zip(names, box.T, strict=True)), _ROUND))
-        misses = 0 if inside.any() else misses + _ROUND
-        yield from box[inside]
+        inside = _box(model, prior, bounds, _ROUND, rng)
+        misses = 0 if len(inside) else misses + _ROUND
+        yield from inside
     raise WzgridError("No point of the prior has an H0 inside priors.H0.")
 
 
-def first_value(model: Model, prior: Prior, bounds: Array, rng: np.random.Generator) -> float:
-    """ln L at the first draw where it is not zero. PolyChord would look for one for ever."""
-    for _, point in zip(range(_MOST_EMPTY), _draws(model, prior, bounds, rng), strict=False):
-        if (result := model.logposterior(point)).logpost > LOG_ZERO:
-            return float(result.loglike)
-    raise WzgridError(
-        f"The likelihood is zero at {_MOST_EMPTY:,} draws from the prior. "
-        "Check that the data sets agree with each other and with the priors."
-    )
+def require_support(model: Model, prior: Prior, bounds: Array, rng: np.random.Generator) -> None:
+    """PolyChord would look for ever for a point at which the likelihood is not zero."""
+    draws = islice(_draws(model, prior, bounds, rng), _MOST_EMPTY)
+    if not any(model.logpost(point) > LOG_ZERO for point in draws):
+        raise WzgridError(
+            f"The likelihood is zero at {_MOST_EMPTY:,} draws from the prior. "
+            "Check that the data sets agree with each other and with the priors."
+        )
+
+
+def box_share(model: Model, prior: Prior, bounds: Array, rng: np.random.Generator) -> float:
+    """The share of PolyChord's box that the restrictions keep.
+
+    With a normal prior that is not their share of the prior, since the box is uniform.
+    """
+    kept = drawn = 0
+    while not kept or drawn - kept > _BOX_ERROR**2 * drawn * kept and drawn < 256 * _BOX_BATCH:
+        kept += len(_box(model, prior, bounds, _BOX_BATCH, rng))
+        drawn += _BOX_BATCH
+    return kept / drawn
 
 
 def supported_share(

@@ -124,8 +124,8 @@ class FastCAMB(Supplier):
         return self._theories[extensions]
 
     def _point(self, values: dict[str, float], prior: Prior) -> Parameters:
-        same = ("ombh2", "omch2", "H0", "ns", "tau", "wa")
-        same += tuple(extension.parameter.name for extension in prior.extensions)
+        same = ["ombh2", "omch2", "H0", "ns", "tau", "wa"]
+        same += [extension.parameter.name for extension in prior.extensions]
         point = batch_of_one({n: values[n] for n in same if n in values} | {"w0": values["w"]})
         if "As" in values:
             point["logA"] = np.log([1e10 * values["As"]])

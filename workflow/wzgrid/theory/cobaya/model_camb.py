@@ -62,7 +62,8 @@ class ModelCAMB(CAMB):
         universe = universe_at(self._prior, PLANCK_2018 | {"rdrag": 0.0} | own)
         if universe is None:
             return False
-        given = COSMOLOGY | given | {n: universe.values[n] for n in ("H0", "ombh2", "omch2")}
+        given = COSMOLOGY | {"tau": PLANCK_2018["tau"]} | given
+        given |= {n: universe.values[n] for n in ("H0", "ombh2", "omch2")}
         for extension in universe.extensions:
             given |= extension.camb_arguments(universe.values[extension.parameter.name])
         if params := super().set(given, state):
