@@ -29,7 +29,7 @@ _TABLES = ("bands", "prior_bands", "kl", "crossing", "contours")
 class _Tabulator:
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.own = {model: Planes.read(planes_path(study, model)) for model in study.models}
+        self.own = {str(model): Planes.read(planes_path(study, model)) for model in study.models}
         self.z, bases = self.own[REFERENCE].z, self.own[REFERENCE].bases
         self.planes = Planes(self.z, {}, {}, bases)
         self.tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
@@ -40,7 +40,7 @@ class _Tabulator:
 
     def add_priors(self, basis: str) -> dict[str, Marginals]:
         study = self.study
-        priors = {model: read_marginals(study, model, prior_key(basis)) for model in study.models}
+        priors = {model: read_marginals(study, model, prior_key(basis)) for model in self.own}
         priors = with_averages(priors, dict.fromkeys(priors, 0.0), study.model_prior)
         self.planes.priors[basis] = {model: prior_plane(prior) for model, prior in priors.items()}
         for model, prior in priors.items():

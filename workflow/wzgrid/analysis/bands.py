@@ -64,8 +64,7 @@ def reconstruction(marginals: Marginals, sigma: Array) -> Reconstruction:
     """On one even grid that holds every redshift's window."""
     smooth = marginals.smooth
     low, high = smooth.window()
-    low, high = min(low.min(), -EXACT), max(high.max(), EXACT)
-    edges = np.linspace(low, high, _PLANE_BINS + 1)
+    edges = np.linspace(low.min(initial=-EXACT), high.max(initial=EXACT), _PLANE_BINS + 1)
     mass = smooth.within(edges)
     return Reconstruction(
         marginals.point_mass,

@@ -55,8 +55,8 @@ def _rows(
     study: Study, combination: str, evidences: pd.DataFrame, band: pd.DataFrame
 ) -> list[tuple[str, dict[str, Any]]]:
     """Each with the name of its table. `band` is that of the real average without LCDM."""
-    outcomes = {model: Mocks.read(mocks_path(study, model, combination)) for model in study.models}
-    observed, rows = finished_evidences(evidences, combination), []
+    outcomes = {str(m): Mocks.read(mocks_path(study, m, combination)) for m in study.models}
+    observed, rows = finished_evidences(evidences, combination), list[tuple[str, dict[str, Any]]]()
     causes = evidences[evidences["combination"] == combination].set_index("model")["failure"]
     failures = {m: causes[m] for m in outcomes if m not in observed}
     failures |= {m: found.cause for m, found in outcomes.items() if isinstance(found, Failure)}

@@ -4,6 +4,7 @@ A row's bins run from its lowest sample to its highest, so nothing falls outside
 even in ln(1 + |x - median| / width), which resolves a narrow band and an unbounded tail alike.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -22,7 +23,8 @@ _PILOT = 256
 def row_interp(x: Array, known_x: Array, known_y: Array) -> Array:
     """`np.interp` on each row; `x` may be one row for all."""
     x = np.broadcast_to(x, (len(known_x), np.shape(x)[-1]))
-    return np.array([np.interp(*row) for row in zip(x, known_x, known_y, strict=True)])
+    rows = zip(*(part.astype(float) for part in (x, known_x, known_y)), strict=True)
+    return np.array([np.interp(*row) for row in rows])
 
 
 def _squashed(u: Array) -> Array:
@@ -120,7 +122,7 @@ class Histogram:
         return cls(edges, cumulative, atom)
 
 
-def _pooled_edges(parts: list[Histogram], shares: Array) -> Array:
+def _pooled_edges(parts: Sequence[Histogram], shares: Array) -> Array:
     size = max(part.edges.shape[1] for part in parts)
     pool = np.hstack([part.edges for part in parts])
     # The root leaves a part with a small share enough bins for the tails that it makes.

@@ -1,5 +1,6 @@
 """P(w|z) and its companions, which add up linearly in a model average."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,14 +12,15 @@ from wzgrid.core.arrays import BLOCK, Array, Parameters, batch_size, blocks, con
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.dark_energy.constant import CosmologicalConstant
+from wzgrid.cosmology.dark_energy.history import History
 from wzgrid.cosmology.parameters import Role
 from wzgrid.cosmology.prior import Prior
 from wzgrid.inference.weights import effective_size, resampled
 from wzgrid.theory.background import inside_prior, with_matter
 
-W_BINS, COMPANION_BINS = 256, 128
+W_BINS, COMPANION_BINS, _Z_BINS = 256, 128, 2048
 PRIOR_DRAWS = 256 * BLOCK
-_MOST_PRIOR_DRAWS = 16 * PRIOR_DRAWS
+_MOST_PRIOR_DRAWS, _COMPANION_DRAWS = 16 * PRIOR_DRAWS, 48 * BLOCK
 _EXPANSION_DRAWS = 4 * BLOCK
 """They give the 95% bands of Om(z) and q(z) to 0.04 of a standard deviation."""
 
@@ -42,38 +44,23 @@ class Marginals:
     """One row: the lowest redshift where w = -1. Its atom is the chance that there is none."""
 
     @classmethod
-    def of(cls, z: Array, prior: Prior, points: Parameters, weights: Array) -> Self:
-        rows = resampled(weights, _EXPANSION_DRAWS, random_stream(0, "expansion"))
-        parts = (om_and_deceleration(prior, select(points, rows[b]), z) for b in blocks(len(rows)))
-        expansion = np.hstack([np.vstack(part) for part in parts])
+    def of(cls, z: Array, prior: Prior, points: Parameters, weights: Array, thin: int = 1) -> Self:
+        """The density and the crossing come from one sample in `thin`."""
+        expansion = _expansion(z, prior, points, weights)
         if isinstance(prior.dark_energy, CosmologicalConstant):
             points, weights = select(points, slice(1)), np.ones(1)
-        offset, log_density = np.empty((2, len(z), len(weights)), np.float32)
-        crossing, moments = np.empty((1, len(weights))), np.zeros((3, len(z)))
-        for block in blocks(len(weights), 2 * BLOCK):
-            history = prior.history(select(points, block))
-            offset[:, block] = values = history.w(z) + 1
-            moments += [x @ weights[block] for x in (values, values**2, values < -EXACT)]
-            log_density[:, block] = history.log_density(z, np.float32)
-            crossing[:, block] = np.nan_to_num(history.first_crossing(z[-1]))
-        if not (np.isfinite(moments).all() and np.isfinite(log_density).all()):
-            raise WzgridError(f"{prior.model} has a w or a density that is not finite.")
-        w, w_variance = histograms(offset, W_BINS, weights, weights**2)
-        return cls(
-            w,
-            w_variance,
-            w.smoothed(effective_size(weights)),
-            moments,
-            histograms(log_density, COMPANION_BINS, weights)[0],
-            histograms(expansion, COMPANION_BINS, np.full(len(rows), 1 / len(rows)))[0],
-            histograms(crossing, 8 * W_BINS, weights)[0],
-        )
+        w, w_variance, moments = _offsets(z, prior, points, weights)
+        smooth = w.smoothed(effective_size(weights))
+        points, weights = select(points, slice(None, None, thin)), weights[::thin]
+        log_density, crossing = _companions(z, prior, points, weights / weights.sum())
+        return cls(w, w_variance, smooth, moments, log_density, expansion, crossing)
 
     @classmethod
     def of_prior(cls, z: Array, prior: Prior, seed: int) -> Self:
         constant = isinstance(prior.dark_energy, CosmologicalConstant)
         points = prior_draws(prior, seed, 2 * _EXPANSION_DRAWS if constant else PRIOR_DRAWS)
-        return cls.of(z, prior, points, np.full(batch_size(points), 1 / batch_size(points)))
+        size = batch_size(points)
+        return cls.of(z, prior, points, np.full(size, 1 / size), max(size // _COMPANION_DRAWS, 1))
 
     @classmethod
     def mix(cls, parts: list[Self], shares: Array) -> Self:
@@ -101,7 +88,45 @@ class Marginals:
     @property
     def sides(self) -> Array:
         """(2, z): P(w < -1) and P(w > -1)."""
-        return np.clip([self.moments[2], 1 - self.moments[2] - self.w.atom], 0, 1).round(12)
+        return np.clip([self.moments[2], 1 - self.moments[2] - self.w.atom], 0, 1).round(7)
+
+
+def _histories(prior: Prior, points: Parameters) -> Iterator[tuple[slice, History]]:
+    return ((b, prior.history(select(points, b))) for b in blocks(batch_size(points), 2 * BLOCK))
+
+
+def _offsets(
+    z: Array, prior: Prior, points: Parameters, weights: Array
+) -> tuple[Histogram, Histogram, Array]:
+    """The fields `w`, `w_variance` and `moments`."""
+    offset, moments = np.empty((len(z), len(weights)), np.float32), np.zeros((3, len(z)))
+    for block, history in _histories(prior, points):
+        offset[:, block] = values = history.w(z) + 1
+        moments[0] += values @ weights[block]
+        moments[1] += np.square(values, out=values) @ weights[block]
+    if not np.isfinite(moments).all():
+        raise WzgridError(f"{prior.model} has a w that is not finite inside its prior.")
+    w, variance = histograms(offset, W_BINS, weights, weights**2)
+    moments[2] = w.below(np.array([-EXACT]))[:, 0]
+    return w, variance, moments
+
+
+def _companions(
+    z: Array, prior: Prior, points: Parameters, weights: Array
+) -> tuple[Histogram, Histogram]:
+    """The fields `log_density` and `crossing`."""
+    logs, crossing = np.empty((len(z), len(weights)), np.float32), np.empty((1, len(weights)))
+    for block, history in _histories(prior, points):
+        logs[:, block] = history.log_density(z, np.float32)
+        crossing[:, block] = np.nan_to_num(history.first_crossing(z[-1]))
+    return histograms(logs, COMPANION_BINS, weights)[0], histograms(crossing, _Z_BINS, weights)[0]
+
+
+def _expansion(z: Array, prior: Prior, points: Parameters, weights: Array) -> Histogram:
+    rows = resampled(weights, _EXPANSION_DRAWS, random_stream(0, "expansion"))
+    parts = (om_and_deceleration(prior, select(points, rows[b]), z) for b in blocks(len(rows)))
+    values = np.hstack([np.vstack(part, dtype=np.float32) for part in parts])
+    return histograms(values, COMPANION_BINS, np.full(len(rows), 1 / len(rows)))[0]
 
 
 def prior_draws(prior: Prior, seed: int, size: int = PRIOR_DRAWS) -> Parameters:

@@ -37,7 +37,7 @@ def divergences(posterior: Marginals, prior: Marginals, limits: Range) -> dict[s
 
 
 def divergence_columns(found: dict[str, Divergence]) -> dict[str, Array]:
-    columns = {}
+    columns: dict[str, Array] = {}
     for name, divergence in found.items():
         columns |= {name: divergence.by_z, f"{name}_err": divergence.error_by_z}
     return columns

@@ -48,7 +48,7 @@ def model_priors(study: Study, combination: str) -> dict[str, Shares]:
         sampled = study.prior(model, combination).sampled
         return sum(p.role in (Role.DARK_ENERGY, Role.EXTENSION) for p in sampled)
 
-    models, own = study.models, study.config["sensitivity"]["model_priors"]
+    models, own = list[str](study.models), study.config["sensitivity"]["model_priors"]
     return {
         "half on LCDM": {m: max(len(models) - 1.0, 1.0) if m == REFERENCE else 1.0 for m in models},
         "halved per parameter": {m: 0.5 ** parameters(m) for m in models},
@@ -80,11 +80,13 @@ def _marked(results: dict[str, _Result], method: str) -> dict[str, _Result]:
 def _cases(study: Study, combination: str) -> Iterator[tuple[str, dict[str, _Result], Shares]]:
     """The label, results and model prior of the study itself, and then of each variation."""
     main, variations = Results(study), prior_variations(study)
-    baseline = {model: _result(main, study, model, combination) for model in study.models}
+    baseline = {model: _result(main, study, model, combination) for model in study.model_prior}
     yield BASELINE, baseline, study.model_prior
     for label in dict.fromkeys(variation.label for variation in variations):
         sides = [variation.study(study) for variation in variations if variation.label == label]
-        varied = {m: _result(main, side, m, combination) for side in sides for m in side.models}
+        varied = {
+            str(m): _result(main, side, m, combination) for side in sides for m in side.models
+        }
         yield label, _marked(baseline, UNCHANGED) | varied, study.model_prior
     for name, shares in model_priors(study, combination).items():
         yield MODEL_PRIOR + name, _marked(baseline, REWEIGHTED), shares
