@@ -2,18 +2,17 @@
 
 import numpy as np
 import pytest
-from helpers import PAPER, cell_settings, make_prior, valid_draws
+from helpers import PAPER, make_cell, make_prior, make_spec, stored_data, valid_draws
 from scipy import stats
 from wzgrid.analysis.false_alarms import p_value
 from wzgrid.core.arrays import select
-from wzgrid.data import mock
-from wzgrid.data.observables import Parameter
+from wzgrid.core.errors import WzgridError
+from wzgrid.data.observables import ParameterValue
 from wzgrid.data.terms import Tabulated
 from wzgrid.inference.bank import Bank
 from wzgrid.inference.importance.sampler import integrate
-from wzgrid.inference.mocks import MODEL_ERROR, noise_free, simulate
+from wzgrid.inference.mocks import MODEL_ERROR, noise_free, require_coverage, simulate
 from wzgrid.inference.posterior import Posterior
-from wzgrid.inference.run import importance_cell
 
 NARROW = {
     "ombh2": [0.022, 0.0226],
@@ -32,7 +31,7 @@ def test_p_values_count_ties_and_never_reach_zero():
 
 def test_a_simulated_table_puts_the_truth_where_the_table_says():
     skewed = stats.gamma(3)
-    table = Tabulated(Parameter("H0"), np.r_[5.0], np.r_[0.1], skewed.pdf(np.arange(250) / 10))
+    table = Tabulated(ParameterValue("H0"), np.r_[5.0], np.r_[0.1], skewed.pdf(np.arange(250) / 10))
     rng = np.random.default_rng(0)
     offsets = [42 - table.simulated(np.r_[42.0], rng).origin[0] for _ in range(3000)]
     assert stats.kstest(offsets, skewed.cdf).pvalue > 0.001
@@ -40,7 +39,7 @@ def test_a_simulated_table_puts_the_truth_where_the_table_says():
 
 def null_setting(datasets, emulator, size):
     names = [data.name for data in datasets]
-    lcdm = importance_cell(cell_settings("LCDM", names), datasets, emulator)
+    lcdm = make_cell("LCDM", names)
     null = Posterior(lcdm.prior, datasets, emulator)
     best = {name: np.array([value]) for name, value in lcdm.best_fit.items()}
     return null, lcdm.draw(size, np.random.default_rng(1)), noise_free(null, best)
@@ -92,7 +91,7 @@ def test_simulation_based_calibration(released, emulator):
 
     def statistics(target, points):
         log_like = target.log_likelihood(target.theory.predict(points))
-        return np.vstack([prior.equation_of_state(points).w(z), log_like])
+        return np.vstack([prior.history(points).w(z), log_like])
 
     ranks, lazy_ranks = [], []
     for index, data in enumerate(simulate(posterior, truths, 1, "calibration")):
@@ -110,30 +109,31 @@ def test_simulation_based_calibration(released, emulator):
     assert lazy[-1] < 1e-10
 
 
-def test_an_injected_step_is_found_at_its_redshift(emulator):
-    spec = {
+def test_mocks_beyond_the_emulators_training_are_refused(released, emulator):
+    prior = make_prior("LCDM", **NARROW)
+    posterior, draws = Posterior(prior, [released("planck2015")], emulator), valid_draws(prior, 100)
+    require_coverage(posterior, [draws])
+    with pytest.raises(WzgridError, match="50.0% of LCDM's posteriors on the mocks"):
+        require_coverage(posterior, [draws, draws | {"ombh2": 2 * draws["ombh2"]}])
+
+
+def test_an_injected_step_is_found_at_its_redshift():
+    step = {
         "kind": "mock",
         "z": np.linspace(0.1, 2, 20).round(2).tolist(),
         "errors": {"DM_over_rs": [0.001], "DH_over_rs": [0.001]},
         "truth": {"nodes": [[0, -0.7], [0.59, -0.7], [0.61, -1.4], [3, -1.4]]},
         "noise_seed": 1,
     }
-    data = [mock.simulate("step", spec, None)]
-    cells = {
-        model: importance_cell(
-            cell_settings(model, ["step"], datasets={"step": spec}), data, emulator
-        )
-        for model in ("LCDM", "tCDM", "2CDM")
-    }
+    cells = {m: make_cell(m, ["step"], datasets={"step": step}) for m in ("LCDM", "tCDM", "2CDM")}
     assert cells["2CDM"].ln_z > max(cells["LCDM"].ln_z, cells["tCDM"].ln_z) + 5
-    found = cells["2CDM"]
-    crossing = found.prior.equation_of_state(found.points()).first_crossing(3)
-    assert found.weights @ (np.abs(crossing - 0.6) < 0.06) > 0.9
+    crossing = cells["2CDM"].history().first_crossing(3)
+    assert cells["2CDM"].weights @ (np.abs(crossing - 0.6) < 0.06) > 0.9
 
 
 def test_scaling_a_data_set_scales_its_errors(summary):
-    bao = summary("bao_dr11")
-    scaled = mock.simulate("better", {"kind": "mock", "error_scale": 0.1}, bao)
-    for old, new in zip(bao.terms, scaled.terms, strict=True):
+    better = {"kind": "mock", "like": "bao_dr11_summary", "error_scale": 0.1}
+    scaled = stored_data(make_spec("LCDM", ["better"], datasets={"better": better}))["better"]
+    for old, new in zip(summary("bao_dr11").terms, scaled.terms, strict=True):
         np.testing.assert_allclose(new.moments()[1], 0.01 * old.moments()[1])
         np.testing.assert_allclose(new.moments()[0], old.moments()[0], rtol=0.08)

@@ -1,0 +1,165 @@
+"""Which priors and pairs the named targets try, and what they find."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import run_snakemake
+from scipy import stats
+from tabulated import fail_cell, pass_checks, sampled, tabulate
+from wzgrid.analysis.false_alarms import largest_deviations
+from wzgrid.analysis.tables import read_table
+from wzgrid.core.errors import WzgridError
+from wzgrid.cosmology.parameters import Normal, Uniform
+from wzgrid.inference.mocks import Mocks
+from wzgrid.jobs.significance import reweight, tabulate_sensitivity
+from wzgrid.study.side_studies import side_studies
+from wzgrid.study.targets import State, state
+from wzgrid.study.tensions import tension_pairs, tension_study
+from wzgrid.study.validation import study_from
+from wzgrid.study.variations import OWN_PRIORS, prior_variations
+from wzgrid.writeup.significance import sensitivity
+
+BOTH = "desi_dr2+union3"
+DESI = {"models": ["CPL"], "always": ["desi_dr2", "union3"], "optional": []}
+MINE = {"mine": {"w": "w0 + b * z * a", "parameters": {"w0": [-1.2, 0], "b": {"normal": [0, 1]}}}}
+
+
+def varied(config):
+    study = sampled(config)
+    tabulate(study)
+    for variation in prior_variations(study):
+        side = variation.study(study)
+        for model, combination in side.cells:
+            reweight(study, variation.side, model, combination)
+        pass_checks(side)
+    tabulate_sensitivity(study)
+    return study
+
+
+def test_every_model_has_its_own_priors_varied():
+    models = ["wCDM", "CPL+mnu", "thawing", "1CDM", "LCDM+omk", "mine", "shells"]
+    own = MINE | {"shells": {"bins": [1]}}
+    study = study_from(DESI | {"models": models, "dark_energy": own})
+    variations = {one.label: one for one in prior_variations(study)}
+    assert {label: one.models for label, one in variations.items()} == {
+        "w in [-1.5, -0.5]": ["wCDM", "1CDM", "shells"],
+        "w in [-3, -0.01]": ["wCDM", "1CDM", "shells"],
+        "w0 in [-2, 0], wa in [-3, 1]": ["CPL+mnu", "thawing"],
+        "mnu in [0, 0.5]": ["CPL+mnu"],
+        "omk in [-0.15, 0.15]": ["LCDM+omk"],
+        OWN_PRIORS: ["mine"],
+        "nodes in a": ["1CDM"],
+    }
+    halved = variations[OWN_PRIORS].study(study).prior("mine", BOTH).dark_energy
+    assert [p.prior for p in halved.parameters] == [Uniform(-1.2, -0.6), Normal(0, 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"priors": [{"wa": [1, -1]}]}, "is not a range"),
+        ({"parameters": {"mine": {"w1": [-2, 0]}}}, "mine.w1 is no parameter"),
+    ],
+)
+def test_a_bad_variation_is_refused(settings, message):
+    with pytest.raises(WzgridError, match=message):
+        side_studies(study_from(DESI | {"dark_energy": MINE, "sensitivity": settings}))
+
+
+def test_sensitivity_is_what_sampling_under_the_other_prior_gives(tmp_path, monkeypatch, store):
+    monkeypatch.chdir(tmp_path)
+    config = DESI | {"models": ["CPL", "mine"], "dark_energy": MINE}
+    study = varied(config)
+    found = read_table(study, "sensitivity").query("prior.notna()").set_index("model")
+    # From an independent integral.
+    assert found.loc["CPL", "ln_bayes"] == pytest.approx(1.25, abs=0.04)
+    assert found.loc["CPL", "method"] == "reweighted"
+    (line,) = sensitivity(study)
+    assert "w0 in [-2, 0], wa in [-3, 1]" in line and "No other prior" not in line
+
+    assert state(study, "sensitivity") == State.CURRENT and state(study, "tension") == State.ABSENT
+    edits = [{"seed": 7}, {"priors": {"wa": [-3, 1]}}, {"sensitivity": {"priors": []}}]
+    assert all(state(study_from(config | edit), "sensitivity") == State.STALE for edit in edits)
+    assert state(study_from(config | {"calibration": {"mocks": 20}}), "sensitivity") == "current"
+
+    side = side_studies(study)["side/own_mine/"]
+    fail_cell(side, "mine", BOTH, "It did not converge.")
+    tabulate_sensitivity(study)
+    failed = read_table(study, "sensitivity").query("method == 'failed'")
+    assert len(failed) == 1 and failed.select_dtypes("number").isna().all(axis=None)
+    assert "No other prior on its parameters was run for mine." in sensitivity(study)[0]
+
+    tabulate(direct := sampled(side.config | {"study": "direct", "models": ["mine"]}))
+    expected = read_table(direct, "evidences")["ln_bayes"].iloc[1]
+    assert found.loc["mine", "ln_bayes"] == pytest.approx(expected, abs=0.04)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ["desi_dr2", "union3"],
+        ["desi_dr2+bbn", "sh0es"],
+        ["sdss_baoplus", "union3"],
+        ["cmb_early", "sdss_baoplus"],
+        ["planck2018+planck2018_lensing", "desi_dr2"],
+        ["planck2018_lensing", "desi_dr2"],
+        ["planck2018", "act_lensing"],
+    ],
+)
+def test_the_sides_of_a_tension_have_the_prior_of_their_joint(pair):
+    side = tension_study(study_from(DESI | {"tensions": [pair]}))
+    joint = side.prior("CPL", "+".join(pair))
+    for name in pair:
+        prior = side.prior("CPL", name)
+        assert set(prior.parameters) <= set(joint.parameters)
+        # None that is left out can change which universes exist.
+        assert {p.name for p in {*joint.parameters} - {*prior.parameters}} <= {
+            *("tau", "ns", "logA", "y_cal")
+        }
+
+
+@pytest.mark.parametrize("other", ["planck2018_lensing", "act_dr6_lite"])
+def test_data_whose_joint_is_no_product_are_not_compared(other):
+    config = DESI | {"always": ["planck2018", other, "desi_dr2"]}
+    assert tension_pairs(study_from(config)) == [("planck2018", "desi_dr2")]
+    with pytest.raises(WzgridError, match=f"planck2018 and {other} cannot be compared"):
+        side_studies(study_from(config | {"tensions": [["planck2018", other]]}))
+
+
+def test_the_largest_deviation_pays_for_every_independent_redshift():
+    """Two like models, whose means at four redshifts are independent unit normals."""
+    mean, zeros = np.random.default_rng(0).standard_normal((2000, 4)), np.zeros(2000)
+    moments = 0.1 * np.stack([mean, 0.1 * (mean**2 + 1)], axis=1)
+    by_model = {model: Mocks(model, "", zeros, zeros, zeros, moments) for model in "AB"}
+    by_model["LCDM"] = Mocks("LCDM", "", zeros + 5, zeros, zeros, 0 * moments)
+    largest = largest_deviations(by_model, dict.fromkeys(by_model, 1.0))
+    assert stats.kstest(largest, lambda x: stats.halfnorm.cdf(x) ** 4).pvalue > 0.001
+
+
+def test_the_largest_deviation_weighs_models_by_their_evidence():
+    def one(ln_z, mean, sd):
+        return Mocks("", "", np.log([ln_z]), [0], [0], np.array([[[mean], [mean**2 + sd**2]]]))
+
+    by_model = {"LCDM": one(9, 0, 0), "A": one(3, 0.2, 0.1), "B": one(2, -0.2, 0.1)}
+    # Shares of 3/4 and 1/4: a mean of 0.1, and a variance of 0.05 - 0.01.
+    assert largest_deviations(by_model, {"LCDM": 2, "A": 2, "B": 1}) == pytest.approx([0.5])
+
+
+@pytest.mark.slow
+def test_the_three_targets_run_on_a_formula_with_growth_data(tmp_path, store):
+    config = {
+        "study": "named",
+        "models": ["mine"],
+        "dark_energy": {"mine": {"w": "-1 + c * omegam * a", "parameters": {"c": [-1, 1]}}},
+        "always": ["sdss_baoplus", "union3"],
+        "optional": [],
+        "calibration": {"mocks": 20},
+    }
+    names = ("tension", "false_alarm", "false_alarm_deviation", "sensitivity", "residuals")
+    paths = [f"results/named/tables/{name}.csv" for name in names]
+    run_snakemake(tmp_path, config, *paths)
+    tension, alarm, deviation, moved, residuals = (pd.read_csv(tmp_path / path) for path in paths)
+    assert tension["sigma"].between(0, 3).all() and len(tension) == 2
+    assert alarm["n_mocks"].tolist() == deviation["n_mocks"].tolist() == [20]
+    assert moved["ln_bayes_change"].abs().max() > 0.05
+    assert "f_sigma8" in set(residuals["quantity"])
