@@ -27,10 +27,10 @@ SETTINGS: dict[Accuracy, dict[str, Any]] = {
     # ACTCollaboration/act_dr6_lenslike
     Accuracy.LENSING: _ORDINARY
     | {"lmax": 4000, "lens_potential_accuracy": 4, "lens_output_margin": 1250},
-    # ACTCollaboration/DR6-ACT-lite, less its `lmax` 9000 and `k_per_logint` 130: half the cost.
+    # ACTCollaboration/DR6-ACT-lite, less its `k_per_logint` 130, which moves ln L by under 0.01.
     Accuracy.ACT: _ORDINARY
     | {
-        "lmax": 6400,
+        "lmax": 9000,
         "kmax": 10,
         "nonlinear": True,
         "lens_potential_accuracy": 8,
