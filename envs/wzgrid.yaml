@@ -16,9 +16,12 @@ dependencies:
   - pyyaml>=6
   - requests>=2.31
   - scipy>=1.14
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
   - pip:
       - anesthetic>=2.8
       - camb>=2.0.5
       - cobaya>=3.6
       # PyPI's build takes the system's MPI, as PolyChord does; conda-forge's brings its own.
       - mpi4py>=4.1
+      - simpleeval>=1.0.8
