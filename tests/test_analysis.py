@@ -152,7 +152,7 @@ def test_where_w_is_held_fixed_bands_are_exact_and_the_flat_kl_is_left_out(held,
     flat, weights = from_flat(marginals, (-2, -0.01)), np.full(20_480, 1 / 20_480)
     exact = np.average(-np.log(z[1:] / 3), weights=np.r_[np.ones(59), 0.5])
     assert flat.integrated(z, prior, points, weights)[0] == pytest.approx(exact, abs=0.01)
-    assert np.isnan(flat.by_z[0]) and from_prior(marginals, marginals).by_z[0] == 0
+    assert np.isnan(flat.by_z[0]) and abs(from_prior(marginals, marginals).by_z[0]) < 1e-12
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import simple_lcdm
+from scipy.integrate import quad
 from tabulated import fail_cell, sampled, tabulate
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM, Planes, planes_path
 from wzgrid.analysis.quantiles import QUANTILES, weighted_quantiles
@@ -67,7 +68,7 @@ def test_every_band_and_average_is_that_of_the_samples(study):
         pool[name] = [np.hstack(part) for part in zip(*map(pool.get, models), strict=True)]
     for model, (w, weights) in pool.items():
         band = rows(study, "bands", model).set_index("z").loc[z]
-        expected = [weighted_quantiles(row, weights, [*QUANTILES.values()]) for row in w]
+        expected = np.array([weighted_quantiles(x, weights, [*QUANTILES.values()]) for x in w])
         assert (np.abs(band[[*QUANTILES]] - expected).max(axis=1) <= 0.03 * band["sd"]).all()
         np.testing.assert_allclose(band["p_phantom"], (w < -1) @ weights / weights.sum(), atol=2e-3)
     assert set(read_table(study, "kl").dropna(subset="kl_prior")["model"]) == {*study.models[1:]}
@@ -141,14 +142,13 @@ def test_bao_residuals_are_the_data_over_the_best_lcdm(study):
 
 
 def test_supernova_residuals_are_weighted_means_less_the_offset(tmp_path, monkeypatch):
-    from astropy.cosmology import FlatLambdaCDM
-
     monkeypatch.chdir(tmp_path)
     rng = np.random.default_rng(0)
     z = np.repeat([0.05, 0.3, 0.6, 1.0], 10) + np.tile(np.linspace(0, 1e-3, 10), 4)
     errors = rng.uniform(0.05, 0.2, 40)
     offsets = errors * rng.standard_normal(40) + 0.4
-    mu = FlatLambdaCDM(70, 0.3).distmod(z).value + offsets
+    lengths = [quad(lambda x: (0.3 * (1 + x) ** 3 + 0.7) ** -0.5, 0, end)[0] for end in z]
+    mu = 5 * np.log10(4283 * (1 + z) * lengths) + 25 + offsets
     np.savetxt("sn.csv", np.c_[z, mu, errors], delimiter=",", header="zHD,MU,MUERR", comments="")
     config = {"models": ["LCDM"], "always": ["mine"], "optional": [], "fixed": {"omegam": 0.3}}
     study = sampled(config | {"datasets": {"mine": {"kind": "supernovae", "table": "sn.csv"}}})

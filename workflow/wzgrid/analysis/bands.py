@@ -29,9 +29,17 @@ def _centres(edges: Array) -> Array:
     return (edges[..., 1:].astype(float) + edges[..., :-1]) / 2
 
 
+def _nearest_bins(smooth: Histogram) -> Array:
+    """Each bin itself or, if it has no width, a neighbour that has."""
+    wide = np.diff(smooth.edges) > 0
+    last = np.maximum.accumulate(np.arange(wide.shape[1]) * wide, axis=1)
+    return np.maximum(last, wide.argmax(axis=1)[:, None])
+
+
 def _density(smooth: Histogram) -> Array:
     width = np.diff(smooth.edges.astype(float))
-    return np.diff(smooth.cumulative) / np.where(width > 0, width, np.inf)
+    density = np.diff(smooth.cumulative) / np.where(width > 0, width, np.inf)
+    return np.take_along_axis(density, _nearest_bins(smooth), axis=1)
 
 
 def _at(x: Array, smooth: Histogram, values: Array, beyond: float) -> Array:
@@ -94,7 +102,7 @@ def _lcdm_sigma(marginals: Marginals) -> Array:
     there = np.maximum(_at(zero, smooth, density, 0)[:, 0], 1e-30)
     drop = np.sqrt(2 * np.log(np.maximum(density.max(axis=1) / there, 1)))
     sigma = np.where(marginals.sd > 0, np.minimum(sigma, _SKEW_ALLOWANCE * drop), np.nan)
-    return np.where(marginals.w.atom > 1e-3 * (marginals.point_mass == 0), 0.0, sigma)
+    return np.where(marginals.w.atom > 0, 0.0, sigma)
 
 
 def w_columns(z: Array, marginals: Marginals) -> dict[str, Array]:
@@ -156,8 +164,7 @@ def contour_columns(z: Array, smooth: Histogram, sigma: Array) -> dict[str, Arra
     """The intervals inside the 1 and 2 sigma lines: two at one z mean two modes."""
     inside = sigma < np.array([1, 2])[:, None, None]
     # A bin of no width splits no interval.
-    filled = np.maximum.accumulate(np.arange(sigma.shape[1]) * (np.diff(smooth.edges) > 0), axis=1)
-    inside = np.take_along_axis(inside, filled[None], axis=2)
+    inside = np.take_along_axis(inside, _nearest_bins(smooth)[None], axis=2)
     steps = np.diff(np.pad(inside, ((0, 0), (0, 0), (1, 1))).astype(np.int8), axis=2)
     level, row, low = np.nonzero(steps > 0)
     high, edges = np.nonzero(steps < 0)[2], smooth.edges.astype(float) - 1

@@ -65,8 +65,8 @@ def _divergence(posterior: Marginals, edges: Array, q: Array, q_error: Array) ->
     p_safe = np.maximum(p, _TINY)
     log_ratio = np.log(p_safe / np.maximum(q, _TINY)) * (p > 0)
     raw = (p * log_ratio).sum(axis=1)
-    bias = (np.minimum(variance / p_safe, p) - variance).sum(axis=1) / 2
     # An atom that is a whole model's share has no sampling noise.
+    bias = (np.minimum(variance / p_safe, p) - variance)[:, :-1].sum(axis=1) / 2
     noise = np.sqrt((variance * (log_ratio - raw[:, None]) ** 2)[:, :-1].sum(axis=1))
     return Divergence(raw - bias, np.hypot(noise, q_error), edges, log_ratio, q_error)
 

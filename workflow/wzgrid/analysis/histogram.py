@@ -35,8 +35,13 @@ def _accumulated(mass: Array) -> Array:
     return np.pad(mass.cumsum(axis=1), ((0, 0), (1, 0))).astype(np.float32)
 
 
-def histograms(values: Array, bins: int, weights: Array, *others: Array) -> list["Histogram"]:
-    """Of (rows, N) values: one for `weights`, and one on the same bins for each of `others`."""
+def histograms(
+    values: Array, bins: int, weights: Array, *others: Array, least_atom: float = 0.0
+) -> list["Histogram"]:
+    """Of (rows, N) values: one for `weights`, and one on the same bins for each of `others`.
+
+    Samples at zero that weigh under `least_atom` together are there by chance, and are no atom.
+    """
     values = np.ascontiguousarray(values, np.float32)
     levels = (np.arange(_PILOT) + 0.5) / _PILOT * weights.sum()
     pilot = np.sort(values[:, weights.cumsum().searchsorted(levels)], axis=1)
@@ -50,7 +55,8 @@ def histograms(values: Array, bins: int, weights: Array, *others: Array) -> list
     for i, row in enumerate(values):
         position = (_squashed((row - centre[i]) / width[i]) - start[i]) / step[i]
         index = np.minimum(position, bins - 1, out=position).astype(np.intp)
-        index[np.abs(row) < EXACT] = bins
+        if weights[at_zero := np.abs(row) < EXACT].sum() > least_atom:
+            index[at_zero] = bins
         mass[:, i] = [np.bincount(index, each, bins + 1) for each in (weights, *others)]
     even = np.linspace(start, end, bins + 1, axis=1, dtype=float)
     edges = centre[:, None] + width[:, None] * np.copysign(np.expm1(np.abs(even)), even)

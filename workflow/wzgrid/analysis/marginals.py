@@ -23,6 +23,7 @@ PRIOR_DRAWS = 256 * BLOCK
 _MOST_PRIOR_DRAWS, _COMPANION_DRAWS = 16 * PRIOR_DRAWS, 48 * BLOCK
 _EXPANSION_DRAWS = 4 * BLOCK
 """They give the 95% bands of Om(z) and q(z) to 0.04 of a standard deviation."""
+_LEAST_ATOM = 0.01
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def _offsets(
         moments[1] += np.square(values, out=values) @ weights[block]
     if not np.isfinite(moments).all():
         raise WzgridError(f"{prior.model} has a w that is not finite inside its prior.")
-    w, variance = histograms(offset, W_BINS, weights, weights**2)
+    w, variance = histograms(offset, W_BINS, weights, weights**2, least_atom=_LEAST_ATOM)
     moments[2] = w.below(np.array([-EXACT]))[:, 0]
     return w, variance, moments
 
