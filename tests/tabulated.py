@@ -8,7 +8,7 @@ from wzgrid.core.records import write_record
 from wzgrid.inference.cell import Cell, Failure
 from wzgrid.inference.run import sample
 from wzgrid.inference.verdict import Verdict, check_fingerprint, write_verdicts
-from wzgrid.jobs.tables import tabulate_evidences, tabulate_parameters
+from wzgrid.jobs.tabulation import tabulate_evidences, tabulate_parameters
 from wzgrid.study.validation import study_from
 from wzgrid.theory.emulator import Emulator
 

@@ -9,8 +9,8 @@ from helpers import make_cell, make_prior, valid_draws
 from scipy import stats
 from wzgrid.analysis import bands
 from wzgrid.analysis.divergence import from_flat, from_prior
-from wzgrid.analysis.expansion import om_and_deceleration
 from wzgrid.analysis.histogram import Histogram, histograms
+from wzgrid.analysis.kinematics import om_and_deceleration
 from wzgrid.analysis.marginals import Marginals, prior_draws
 from wzgrid.analysis.quantiles import QUANTILES
 from wzgrid.analysis.tension import Information, tension

@@ -4,8 +4,8 @@ import pytest
 import yaml
 from helpers import make_prior, valid_draws
 from wzgrid.analysis import claims
-from wzgrid.analysis.comparison import paper_comparison, published
 from wzgrid.analysis.marginals import Marginals
+from wzgrid.analysis.paper_comparison import paper_comparison, published
 from wzgrid.analysis.planes import Planes, Reconstruction, marginals_path, planes_path
 from wzgrid.analysis.reconstruct import posterior_key
 from wzgrid.analysis.tables import write_csv

@@ -10,8 +10,8 @@ from wzgrid.core.errors import WzgridError
 from wzgrid.data.observables import ParameterValue
 from wzgrid.data.terms import Tabulated
 from wzgrid.inference.bank import Bank
+from wzgrid.inference.calibration import MODEL_ERROR, noise_free, require_coverage, simulate
 from wzgrid.inference.importance.sampler import integrate
-from wzgrid.inference.mocks import MODEL_ERROR, noise_free, require_coverage, simulate
 from wzgrid.inference.posterior import Posterior
 
 NARROW = {

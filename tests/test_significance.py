@@ -10,14 +10,14 @@ from wzgrid.analysis.false_alarms import largest_deviations
 from wzgrid.analysis.tables import read_table
 from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.parameters import Normal, Uniform
-from wzgrid.inference.mocks import Mocks
-from wzgrid.jobs.significance import reweight, tabulate_sensitivity
+from wzgrid.inference.calibration import Mocks
+from wzgrid.jobs.named_targets import reweight, tabulate_sensitivity
+from wzgrid.study.data_pairs import tension_pairs, tension_study
 from wzgrid.study.side_studies import side_studies
 from wzgrid.study.targets import State, state
-from wzgrid.study.tensions import tension_pairs, tension_study
 from wzgrid.study.validation import study_from
 from wzgrid.study.variations import OWN_PRIORS, prior_variations
-from wzgrid.writeup.significance import sensitivity
+from wzgrid.writeup.target_findings import sensitivity
 
 BOTH = "desi_dr2+union3"
 DESI = {"models": ["CPL"], "always": ["desi_dr2", "union3"], "optional": []}

@@ -12,8 +12,8 @@ from wzgrid.study.targets import write_stamp
 from wzgrid.study.validation import study_from
 from wzgrid.writeup.advice import repeated_options
 from wzgrid.writeup.data_notes import cmb_meaning
+from wzgrid.writeup.headlines import MOST_LINES, screen_findings
 from wzgrid.writeup.pages import MAX_ROWS, table_page
-from wzgrid.writeup.screen import MOST_LINES, screen_findings
 
 OPTIONS = "--configfile 'my study.yaml'"
 CLASH = "low+high"

@@ -14,8 +14,8 @@ from wzgrid.analysis.evidence import jeffreys
 from wzgrid.analysis.tables import read_csv, read_table, write_csv
 from wzgrid.analysis.wilks import extra_parameters, wilks_sigma
 from wzgrid.inference.cell import Cell
+from wzgrid.writeup.headlines import MOST_LINES, failures, screen_findings
 from wzgrid.writeup.pages import CAPTIONS
-from wzgrid.writeup.screen import MOST_LINES, failures, screen_findings
 
 BOTH = "desi_dr2+union3"
 DESI = {"models": ["CPL", "1CDM"], "always": ["desi_dr2"], "optional": ["union3"]}

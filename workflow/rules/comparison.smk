@@ -24,6 +24,6 @@ if PAPER_COMBINATIONS:
         conda:
             ENV
         params:
-            fingerprint=stage("wzgrid.analysis.comparison", sha256(paper.PUBLISHED)),
+            fingerprint=stage("wzgrid.analysis.paper_comparison", sha256(paper.PUBLISHED)),
         shell:
-            "job comparison:compare_with_paper --log {log:q}"
+            "job paper:compare_with_paper --log {log:q}"

@@ -19,13 +19,13 @@ rule tabulate_evidences:
         ENV
     params:
         fingerprint=lambda w: stage(
-            "wzgrid.jobs.tables",
+            "wzgrid.jobs.tabulation",
             STUDIES[w.side].cells,
             labels(STUDIES[w.side]),
             STUDIES[w.side].check.precision,
         ),
     shell:
-        "job tables:tabulate_evidences --log {log:q} --side={wildcards.side:q}"
+        "job tabulation:tabulate_evidences --log {log:q} --side={wildcards.side:q}"
 
 
 rule tabulate_parameters:
@@ -41,6 +41,6 @@ rule tabulate_parameters:
     conda:
         ENV
     params:
-        fingerprint=stage("wzgrid.jobs.tables", STUDY.z_max),
+        fingerprint=stage("wzgrid.jobs.tabulation", STUDY.z_max),
     shell:
-        "job tables:tabulate_parameters --log {log:q}"
+        "job tabulation:tabulate_parameters --log {log:q}"

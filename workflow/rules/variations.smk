@@ -1,8 +1,8 @@
-# What significance.smk asks of the study.
+# What named_targets.smk asks of the study.
 from wzgrid.data.foreign.declaration import Foreign
 from wzgrid.study.spec import Importance
 from wzgrid.study.targets import TARGETS, mocks_path, stamp, target_fingerprint
-from wzgrid.study.tensions import TENSION, tension_pairs
+from wzgrid.study.data_pairs import TENSION, tension_pairs
 from wzgrid.study.variations import prior_variations
 
 MOCKS = mocks_path(STUDY, "{model}", "{combination}")

@@ -10,8 +10,8 @@ from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.tables import read_table, write_csv
 from wzgrid.core.arrays import Array
 from wzgrid.cosmology.model import REFERENCE
+from wzgrid.inference.calibration import Mocks
 from wzgrid.inference.cell import Failure
-from wzgrid.inference.mocks import Mocks
 from wzgrid.study.grid import Study
 from wzgrid.study.targets import mocks_path
 

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from wzgrid.analysis.expansion import om_and_deceleration
 from wzgrid.analysis.histogram import EXACT, Histogram, histograms
+from wzgrid.analysis.kinematics import om_and_deceleration
 from wzgrid.core.arrays import BLOCK, Array, Parameters, batch_size, blocks, concatenate, select
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.streams import random_stream

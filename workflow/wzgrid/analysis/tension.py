@@ -12,8 +12,8 @@ from wzgrid.analysis.wilks import wilks_sigma
 from wzgrid.inference.cell import Cell, Failure
 from wzgrid.inference.results import Results
 from wzgrid.inference.verdict import Verdict
+from wzgrid.study.data_pairs import Pair, tension_pairs, tension_study
 from wzgrid.study.grid import Study
-from wzgrid.study.tensions import Pair, tension_pairs, tension_study
 
 _LEAST_DIMENSIONS = 0.1
 """Below this the two sets constrain nothing in common, and no p-value exists."""

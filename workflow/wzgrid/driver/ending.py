@@ -12,7 +12,7 @@ _NOTHING = "Nothing to be done (all requested files are present and up to date).
 
 def _show_findings(run: Run) -> None:
     # Late, since planning a study must not import pandas.
-    from wzgrid.writeup.screen import failures, screen_findings
+    from wzgrid.writeup.headlines import failures, screen_findings
 
     study = run.studies[""]
     if not run.workflow.output_settings.quiet:

@@ -4,8 +4,8 @@ from dataclasses import replace
 from itertools import product
 
 from wzgrid.core.errors import WzgridError, suggestion
+from wzgrid.study.data_pairs import TENSION, tension_study
 from wzgrid.study.grid import Study
-from wzgrid.study.tensions import TENSION, tension_study
 from wzgrid.study.variations import prior_variations
 
 CROSSCHECK_FAST, CROSSCHECK_NESTED = "side/importance/", "side/polychord/"

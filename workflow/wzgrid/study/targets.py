@@ -6,8 +6,8 @@ from pathlib import Path
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.files import write_text
 from wzgrid.core.fingerprint import stage
+from wzgrid.study.data_pairs import tension_pairs, tension_study
 from wzgrid.study.grid import Study
-from wzgrid.study.tensions import tension_pairs, tension_study
 from wzgrid.study.variations import prior_variations
 
 TARGETS = {

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from wzgrid.analysis.constraints import Kind
+from wzgrid.analysis.estimates import UPPER
 from wzgrid.analysis.evidence import model_probabilities
-from wzgrid.analysis.parameters import UPPER
 from wzgrid.analysis.tables import RESTARTS_AGREE, combination_label, model_label, with_error
 from wzgrid.cosmology.basis import BASE, DERIVED
 from wzgrid.cosmology.model import REFERENCE

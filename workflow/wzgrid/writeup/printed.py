@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wzgrid.analysis.constraints import Kind
-from wzgrid.analysis.parameters import UPPER
+from wzgrid.analysis.estimates import UPPER
 from wzgrid.analysis.tables import RESTARTS_AGREE
 from wzgrid.cosmology.parameters import Parameter, Role
 from wzgrid.writeup.document import Block, Grid, as_markdown

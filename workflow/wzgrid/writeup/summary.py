@@ -21,7 +21,7 @@ from wzgrid.writeup.findings import (
 from wzgrid.writeup.parameter_table import LEGEND
 from wzgrid.writeup.published import desi_findings, paper_findings
 from wzgrid.writeup.shape import shape_findings
-from wzgrid.writeup.significance import SECTIONS
+from wzgrid.writeup.target_findings import SECTIONS
 
 
 def _count(size: int, noun: str) -> str:

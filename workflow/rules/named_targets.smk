@@ -18,7 +18,7 @@ rule tabulate_tension:
     params:
         fingerprint=findings_fingerprint("tension"),
     shell:
-        "job significance:tabulate_tension --log {log:q}"
+        "job named_targets:tabulate_tension --log {log:q}"
 
 
 rule analyse_mocks:
@@ -39,10 +39,10 @@ rule analyse_mocks:
         mem_mb_per_cpu=lambda w, attempt: attempt * 2000,
     params:
         fingerprint=stage(
-            "wzgrid.inference.mocks", STUDY.config["calibration"]["mocks"], STUDY.z_max
+            "wzgrid.inference.calibration", STUDY.config["calibration"]["mocks"], STUDY.z_max
         ),
     shell:
-        "job significance:analyse_mocks --log {log:q} --model={wildcards.model:q}"
+        "job named_targets:analyse_mocks --log {log:q} --model={wildcards.model:q}"
         " --combination={wildcards.combination:q}"
 
 
@@ -63,7 +63,7 @@ rule tabulate_false_alarms:
     params:
         fingerprint=findings_fingerprint("calibration"),
     shell:
-        "job significance:tabulate_false_alarms --log {log:q}"
+        "job named_targets:tabulate_false_alarms --log {log:q}"
 
 
 ruleorder: reweight > sample
@@ -86,7 +86,7 @@ rule reweight:
     params:
         fingerprint=lambda w: stage("wzgrid.inference.narrow", cell_spec(w).fingerprint),
     shell:
-        "job significance:reweight --log {log:q} --name={wildcards.side:q}"
+        "job named_targets:reweight --log {log:q} --name={wildcards.side:q}"
         " --model={wildcards.model:q} --combination={wildcards.combination:q}"
 
 
@@ -107,4 +107,4 @@ rule tabulate_sensitivity:
     params:
         fingerprint=findings_fingerprint("sensitivity"),
     shell:
-        "job significance:tabulate_sensitivity --log {log:q}"
+        "job named_targets:tabulate_sensitivity --log {log:q}"

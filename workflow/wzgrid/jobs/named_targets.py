@@ -5,7 +5,7 @@ import logging
 from wzgrid.analysis import false_alarms, sensitivity, tension
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.records import write_record
-from wzgrid.inference import mocks
+from wzgrid.inference import calibration
 from wzgrid.inference.cell import Failure
 from wzgrid.inference.narrow import narrowed
 from wzgrid.inference.results import Checked, Results
@@ -22,7 +22,7 @@ def tabulate_tension(study: Study) -> None:
 
 
 def analyse_mocks(study: Study, model: str, combination: str) -> None:
-    found = mocks.analyse_mocks(study, model, combination, Emulator.read(study.emulator))
+    found = calibration.analyse_mocks(study, model, combination, Emulator.read(study.emulator))
     write_record(mocks_path(study, model, combination), found)
 
 

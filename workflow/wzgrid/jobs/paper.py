@@ -1,6 +1,6 @@
 """The job that sets a study beside Hee et al."""
 
-from wzgrid.analysis.comparison import paper_comparison
+from wzgrid.analysis.paper_comparison import paper_comparison
 from wzgrid.analysis.tables import write_csv
 from wzgrid.study.grid import Study
 

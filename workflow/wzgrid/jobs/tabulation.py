@@ -1,7 +1,7 @@
 """The jobs that tabulate a study's evidences and parameters."""
 
+from wzgrid.analysis.estimates import parameter_table
 from wzgrid.analysis.evidence import evidence_table
-from wzgrid.analysis.parameters import parameter_table
 from wzgrid.analysis.tables import read_table, write_csv
 from wzgrid.core.files import write_text
 from wzgrid.study.grid import Study
