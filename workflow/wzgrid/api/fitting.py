@@ -1,17 +1,15 @@
 """One cell from Python, by the functions that the workflow's rules call."""
 
-import sys
 import warnings
 from collections.abc import Iterable
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
 
 from wzgrid.analysis.evidence import imprecision
-from wzgrid.analysis.tables import NO_FIT_SIGMA
 from wzgrid.api.request import Model, request
-from wzgrid.api.samples import ResultWarning, Samples
+from wzgrid.api.samples import ResultWarning, Samples, misfit_caveats
+from wzgrid.api.steps import showing
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.fingerprint import code_fingerprint
 from wzgrid.inference.check import check_cells
@@ -19,7 +17,7 @@ from wzgrid.inference.run import sample
 
 THREADS = ThreadpoolController()
 """Made after CAMB has loaded. On batches this small, BLAS's threads only spin."""
-_STEPS, _BAR = 3, "{desc} |{bar:12}| {elapsed}{postfix}"
+_STEPS = 3
 
 # Now, so that results carry the fingerprint of the code that was imported, and not of a later edit.
 code_fingerprint(check_cells.__module__)
@@ -39,32 +37,29 @@ def fit(
     a function w(z, **parameters). The last three take the keywords `parameters`, `require`,
     `extensions` and `name`. Every other keyword is a config key, but `threads`, which are CAMB's.
     """
+    if not (isinstance(threads, int) and threads > 0):
+        raise WzgridError(f"threads is {threads!r}, but must be a whole number, 1 or more.")
     asked = request(model, data, **settings)
     spec = asked.spec
     with (
         THREADS.limit(limits={"blas": 1, "openmp": threads}),
-        tqdm(None, str(spec), _STEPS, bar_format=_BAR, disable=not progress) as bar,
+        showing(str(spec), _STEPS, progress) as steps,
     ):
-        bar.set_postfix_str("reading the data")
+        steps.begin("reading the data")
         stored, emulator = asked.data(), asked.emulator
-        for note in (note for one in stored.values() for note in one.notes if progress):
-            bar.write(note, sys.stderr)
-        bar.update()
-        bar.set_postfix_str("sampling")
+        for note in (note for one in stored.values() for note in one.notes):
+            steps.note(note)
+        steps.begin("sampling")
         raw = sample(spec, stored, emulator)
-        bar.update()
-        bar.set_postfix_str("checking against CAMB")
+        steps.begin("checking against CAMB")
         # With one worker nothing forks, which is unsafe once OpenMP or a notebook has threads.
         ((cell, verdict),) = check_cells([spec], [raw], stored, emulator, workers=1)
         if verdict.failure:
-            raise WzgridError(f"{spec} failed its check against CAMB: {verdict.failure}")
-        bar.update()
-        bar.set_postfix_str("done")
-    result = Samples(cell, verdict)
+            raise WzgridError(verdict.failure)
+        steps.begin("done")
+    result = Samples(cell, verdict, tuple(misfit_caveats(cell)))
     if cause := imprecision(asked.study, result.ln_z_err):
         raise WzgridError(f"{spec}: {cause}")
-    if (misfit := cell.diagnostics["misfit_sigma"]) > NO_FIT_SIGMA:
-        caveat = f"the model does not fit these data, by {misfit:.1f}σ"
+    for caveat in result.caveats:
         warnings.warn(f"{spec}: {caveat}.", ResultWarning, stacklevel=2)
-        return Samples(cell, verdict, (caveat,))
     return result

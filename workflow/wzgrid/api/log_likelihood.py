@@ -5,18 +5,22 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from wzgrid.api.fitting import THREADS
+from wzgrid.api.prior_map import PriorMap
 from wzgrid.api.request import Model, request
-from wzgrid.core.arrays import Array, Parameters, blocks
+from wzgrid.core.arrays import BLOCK, Array, Parameters, blocks
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.streams import random_stream
-from wzgrid.inference.posterior import Posterior, prior_volume
+from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.run import MAX_OUTSIDE, data_of, sample
+from wzgrid.theory.background import inside_prior
 
 Points = ArrayLike | Mapping[str, ArrayLike]
 """One point or a batch: the last axis runs over `names`, or the keys do."""
+_VOLUME_BLOCKS = 64
 
 
 class LogLikelihood:
@@ -24,6 +28,7 @@ class LogLikelihood:
 
     def __init__(self, posterior: Posterior, title: str) -> None:
         self._posterior, self._prior, self._title = posterior, posterior.prior, title
+        self._map = PriorMap(self._prior)
         self.names: list[str] = list(self._prior.names)
         self.labels = [parameter.latex for parameter in self._prior.sampled]
         self.bounds = np.array([parameter.bounds for parameter in self._prior.sampled])
@@ -33,15 +38,23 @@ class LogLikelihood:
 
     def _table(self, points: Points) -> Array:
         wanted = f"Points need {len(self.names)} values: {', '.join(self.names)}."
-        if hasattr(points, "keys"):
-            named = dict(points)  # type: ignore[arg-type]
-            if not named.keys() >= {*self.names}:
-                raise WzgridError(wanted)
-            points = np.stack(np.broadcast_arrays(*(named[name] for name in self.names)), axis=-1)
-        table = np.asarray(points, float)
+        if isinstance(points, Mapping | pd.DataFrame | pd.Series) and any(
+            isinstance(key, str)
+            for key in points.keys()  # noqa: SIM118  A Series yields values.
+        ):
+            if missing := [name for name in self.names if name not in points]:
+                raise WzgridError(f"{wanted} These have no {missing[0]}.")
+            points = np.stack(np.broadcast_arrays(*(points[name] for name in self.names)), axis=-1)
+        try:
+            table = np.asarray(points, float)
+        except (TypeError, ValueError) as error:
+            raise WzgridError(f"{wanted} These are no array of numbers: {error}") from error
         if table.shape[-1:] != (len(self.names),):
             raise WzgridError(f"{wanted} These have the shape {table.shape}.")
         return table
+
+    def _named(self, columns: Array) -> Parameters:
+        return self._prior.complete(dict(zip(self.names, columns, strict=True)), columns.shape[1])
 
     def _within_bounds(
         self, function: Callable[[Parameters], Array], points: Points, outside: float | bool
@@ -53,8 +66,7 @@ class LogLikelihood:
         found = np.full(len(flat), outside)
         with THREADS.limit(limits=1, user_api="blas"):
             for block in (rows[part] for part in blocks(len(rows))):
-                columns = dict(zip(self.names, flat[block].T, strict=True))
-                found[block] = function(self._prior.complete(columns, len(block)))
+                found[block] = function(self._named(flat[block].T))
         return found.reshape(table.shape[:-1]) if table.ndim > 1 else found.item()
 
     def _log_like(self, points: Parameters) -> Array:
@@ -79,15 +91,21 @@ class LogLikelihood:
             return self._within_bounds(self._posterior.theory.covers, points, False)
 
     def prior_transform(self, cube: ArrayLike) -> Array:
-        """From the unit cube to the prior before its restrictions, where ln L is -inf."""
-        unit = np.moveaxis(self._table(cube), -1, 0)
-        axes = zip(self._prior.sampled, unit, strict=True)
-        return np.stack([parameter.distribution.quantile(u) for parameter, u in axes], axis=-1)
+        """From the unit cube to the prior, inside the model's restriction such as w0 + wa < 0."""
+        unit = self._table(cube)
+        if not ((unit >= 0) & (unit <= 1)).all():
+            raise WzgridError("prior_transform takes points of the unit cube, from 0 to 1.")
+        return self._map(unit.reshape(-1, len(self.names)).T).T.reshape(unit.shape)
 
     @cached_property
     def ln_prior_volume(self) -> float:
-        """ln of the cube's share that the restrictions keep: wzgrid's ln Z is yours less this."""
-        return float(np.log(prior_volume(self._prior, random_stream(0, "volume"))[0]))
+        """ln of the cube's share whose universes exist: wzgrid's ln Z is a sampler's less this."""
+        rng, kept = random_stream(0, "volume"), 0
+        with THREADS.limit(limits=1):
+            for _ in range(_VOLUME_BLOCKS):
+                drawn = self._map(rng.random((len(self.names), BLOCK)))
+                kept += inside_prior(self._prior, self._named(drawn)).sum()
+        return float(np.log(kept / (_VOLUME_BLOCKS * BLOCK)))
 
 
 def likelihood(

@@ -9,6 +9,8 @@ from typing import Any
 import pooch
 
 from wzgrid.core.errors import WzgridError
+from wzgrid.cosmology.dark_energy.formula import TIMES
+from wzgrid.cosmology.model import ModelName
 from wzgrid.data.catalogue import CATALOGUE
 from wzgrid.data.dataset import DataSet
 from wzgrid.data.likelihood import built
@@ -22,6 +24,7 @@ Model = str | dict[str, Any] | Callable[..., Any]
 """A name with any extensions, an entry of `dark_energy`, a formula for w, or w(z, **parameters)."""
 DOWNLOADS = str(pooch.os_cache("wzgrid"))
 _NAME = re.compile(r"(\d*[A-Za-z][\w-]*)(\+\w+)*")
+_OWN_NAME = "custom"
 _GRID_KEYS, _ENTRY_KEYS = ("models", "always", "optional"), ("parameters", "require")
 
 
@@ -59,32 +62,52 @@ def _entry(model: Model, given: dict[str, Any]) -> dict[str, Any]:
         for key in given.keys() & model.keys():
             raise WzgridError(f"{key} is given both in the model and as a keyword.")
         return model | given
+    if not (isinstance(model, str) or callable(model)):
+        raise WzgridError(
+            f"The model is {model!r}, but must be one name, formula, function or dict."
+        )
     return {"function" if callable(model) else "w": model} | given
 
 
-def _listed(names: str | Iterable[str]) -> list[str]:
+def _is_formula(text: str, given: dict[str, Any]) -> bool:
+    """A text such as w0+b could be either, but a formula starts with one of its variables."""
+    return ModelName(text).dark_energy in [*given.get("parameters", ()), *TIMES]
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
     """From a list, or from names joined by +."""
-    parts = [names] if isinstance(names, str) else list(names)
-    return [name for part in parts for name in Combination(part).names if name]
+    parts = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if not all(isinstance(part, str) for part in parts):
+        raise WzgridError(f"Expected a name or a list of names, and not {names!r}.")
+    return [name for part in parts for name in map(str.strip, Combination(part).names) if name]
 
 
 def request(
     model: Model,
     data: str | Iterable[str],
-    name: str = "custom",
+    name: str | None = None,
     extensions: str | Iterable[str] = (),
     **config: Any,
 ) -> Request:
     """`parameters` and `require` complete a model of the user's; other keywords are config keys."""
     for key in (key for key in _GRID_KEYS if key in config):
         raise WzgridError(f"`{key}` lays out a grid. Here the first two arguments name one cell.")
+    for key in ("parameters", "dark_energy"):
+        if not isinstance(config.get(key, {}), dict):
+            raise WzgridError(f"`{key}` is {config[key]!r}, but must be a dict by name.")
     given = {key: config.pop(key) for key in _ENTRY_KEYS if key in config}
-    if isinstance(model, str) and _NAME.fullmatch(model) and not given:
+    if isinstance(model, str) and _NAME.fullmatch(model) and not _is_formula(model, given):
+        for key in [*given, *["name"] * bool(name)]:
+            raise WzgridError(
+                f"`{key}` goes with a formula or a function, but {model!r} is a model's name. "
+                "Its ranges are under `priors`, and `fixed` holds a parameter."
+            )
         name = model
     else:
-        config["dark_energy"] = config.get("dark_energy", {}) | {name: _entry(model, given)}
-    full_name = "+".join([name, *_listed(extensions)])
-    if not (names := _listed(data)):
+        name = name or _OWN_NAME
+        config["dark_energy"] = {**config.get("dark_energy", {}), name: _entry(model, given)}
+    full_name = "+".join([name, *listed(extensions)])
+    if not (names := listed(data)):
         raise WzgridError('Name at least one data set, as in ["desi_dr2", "union3"].')
     study = study_from(config | {"models": [full_name], "always": names, "optional": []})
     if not isinstance(study.sampler, Importance):

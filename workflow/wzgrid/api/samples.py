@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from wzgrid.analysis.chains import getdist_samples
 from wzgrid.analysis.quantiles import QUANTILES, weighted_quantiles
+from wzgrid.analysis.tables import NO_FIT_SIGMA
 from wzgrid.core.arrays import Array, blocks
 from wzgrid.core.errors import WzgridError, suggestion
 from wzgrid.inference.cell import Cell
@@ -31,9 +32,17 @@ class ResultWarning(UserWarning):
     """A result that should not be quoted as it stands."""
 
 
+def misfit_caveats(cell: Cell) -> list[str]:
+    misfit = cell.diagnostics["misfit_sigma"]
+    return [f"the model does not fit these data, by {misfit:.1f}σ"] * (misfit > NO_FIT_SIGMA)
+
+
 def _distinct(z: ArrayLike) -> tuple[Array, Array]:
     """The redshifts in order, and the rows that undo the sorting."""
-    distinct, order = np.unique(np.asarray(z, float).ravel(), return_inverse=True)
+    try:
+        distinct, order = np.unique(np.asarray(z, float).ravel(), return_inverse=True)
+    except (TypeError, ValueError) as error:
+        raise WzgridError(f"Redshifts must be numbers: {error}") from error
     if not (len(distinct) and (np.isfinite(distinct) & (distinct >= 0)).all()):
         raise WzgridError("Redshifts must be finite and not negative.")
     return distinct, order

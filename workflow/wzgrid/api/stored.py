@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Iterable
 from contextlib import chdir, suppress
 from dataclasses import dataclass
 from os.path import abspath
@@ -11,9 +12,11 @@ import numpy as np
 import pandas as pd
 
 from wzgrid.analysis.tables import read_csv
-from wzgrid.api.samples import ResultWarning, Samples
+from wzgrid.api.request import listed
+from wzgrid.api.samples import ResultWarning, Samples, misfit_caveats
 from wzgrid.core.errors import WzgridError, suggestion
 from wzgrid.core.files import StrPath
+from wzgrid.cosmology.model import ModelName
 from wzgrid.inference.cell import Cell
 from wzgrid.inference.verdict import Verdict, check_fingerprint
 from wzgrid.jobs.snapshot import Snapshot
@@ -73,11 +76,11 @@ def _staleness(folder: Path, cell: Cell, verdict: Verdict | None) -> list[str]:
 def _opened(path: Path) -> Samples:
     cell, folder = Cell.read(path), Path(abspath(path)).parent.parent.parent
     verdict = _verdict(folder, cell)
-    caveats = _staleness(folder, cell, verdict)
+    caveats = [*_staleness(folder, cell, verdict), *misfit_caveats(cell)]
     if verdict is None:
         caveats.append(_UNCHECKED)
     elif verdict.failure:
-        caveats.append(f"its CAMB check failed: {verdict.failure}")
+        caveats.append(f"its CAMB check failed ({verdict.failure})")
     if caveats:
         warnings.warn(f"{path}: {'; '.join(caveats)}.", ResultWarning, stacklevel=3)
     return Samples(cell, verdict, tuple(caveats))
@@ -105,16 +108,20 @@ class Results:
             raise WzgridError(f"{self.folder} has no table {name!r}. {hint}")
         return read_csv(Layout(str(self.folder)).table(name))
 
-    def cell(self, model: str, combination: str) -> Samples:
-        """The data sets of the combination may come in any order."""
-        made = self.cells
-        found = [c for m, c in made if m == model and Combination(c).same_as(combination)]
+    def cell(self, model: str, combination: str | Iterable[str]) -> Samples:
+        """The data sets, in a list or joined by +, may come in any order, as may extensions."""
+        made, combination = self.cells, Combination.of(listed(combination))
+        found = [
+            (m, c)
+            for m, c in made
+            if ModelName(m).canonical == ModelName(model).canonical and combination.same_as(c)
+        ]
         if not found:
             wanted = f"{model}/{combination}"
             hint = suggestion(wanted, map("/".join, made))
             raise WzgridError(f"{self.folder} has no cell {wanted}. {hint}")
         # A config that reorders its data sets leaves the earlier file behind.
-        paths = [Path(Layout(str(self.folder)).cell(model, name)) for name in found]
+        paths = [Path(Layout(str(self.folder)).cell(*pair)) for pair in found]
         return _opened(max(paths, key=lambda path: path.stat().st_mtime))
 
 
