@@ -3,6 +3,9 @@
 from wzgrid.cosmology.extensions.extension import Extension
 from wzgrid.cosmology.parameters import Parameter, Role
 
-CURVATURE = Extension(
-    Parameter("omk", r"\Omega_k", Role.EXTENSION, in_lcdm=0.0), lambda omk: {"omk": omk}
-)
+
+def _camb_arguments(omk: float) -> dict[str, float]:
+    return {"omk": omk}
+
+
+CURVATURE = Extension(Parameter("omk", r"\Omega_k", Role.EXTENSION, in_lcdm=0.0), _camb_arguments)

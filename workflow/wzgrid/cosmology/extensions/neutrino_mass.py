@@ -10,6 +10,10 @@ from wzgrid.cosmology.parameters import Parameter, Role
 _SPECIES = 3
 
 
+def _camb_arguments(mnu: float) -> dict[str, float]:
+    return {"mnu": mnu, "num_massive_neutrinos": _SPECIES}
+
+
 def _added_density(mnu: Array, z: Array) -> Array:
     density = radiation.massive_neutrinos(mnu, _SPECIES, z)
     density += radiation.massless_particles(_SPECIES, z) - radiation.standard_particles(z)
@@ -22,7 +26,7 @@ def _added_matter(mnu: Array) -> Array:
 
 NEUTRINO_MASS = Extension(
     Parameter("mnu", r"\Sigma m_\nu", Role.EXTENSION, in_lcdm=radiation.STANDARD_MASS),
-    lambda mnu: {"mnu": mnu, "num_massive_neutrinos": _SPECIES},
+    _camb_arguments,
     _added_density,
     _added_matter,
     camb_switch=0.3,
