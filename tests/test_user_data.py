@@ -182,6 +182,7 @@ def test_a_damaged_first_supernova_is_never_dropped_in_silence(read, row, messag
         "z H err\n- km/s/Mpc km/s/Mpc",
         "# Measured H(z) versus redshift",
         "Table 4 of 2016",
+        "Values and errors",
     ],
 )
 def test_plain_headers_are_read(read, header):
@@ -219,11 +220,18 @@ def test_a_qualified_header_is_not_the_plain_column(read, header):
         "0.1 69 12 Simon et al. 2005\n0.4 95 17 Stern 2010\n0.9 117 23 Simon",
         "z\tnote\tH\terr\n0.1\t\t69\t12\n0.4\tStern et al.\t95\t17\n0.9\t\t117\t23",
         "z,H,err,note\n0.1,69,12,\n0.4,95,17,new\n0.9,117,23,",
+        "z,err,H,note,ref\n0.1,12,69,,\n0.4,17,95,,\n0.9,23,117,,",
+        "z err H\n0.1 12 69 Simon\n0.4 17 95 Stern\n0.9 23 117 Simon",
         "z e_H Hobs\n0.1 12 69\n0.4 17 95\n0.9 23 117",
     ],
 )
 def test_other_columns_and_orders_change_nothing(read, text):
     assert chi2(read("hubble", text)) == pytest.approx(chi2(read("hubble", CLOCKS)))
+
+
+def test_a_row_of_totals_is_no_measurement(read):
+    with pytest.raises(WzgridError, match="line 4: this seems to be a row of totals"):
+        read("hubble", "ref z H err\nA 0.1 69 12\nB 0.4 95 17\nTotal 0.5 164 29")
 
 
 def diagram(*names):

@@ -17,6 +17,7 @@ _MAX_TITLES = 1000
 BLANKS = " "
 """The separator that stands for any run of spaces and tabs."""
 _AS_PYTHON = str.maketrans("\N{MINUS SIGN},dD", "-.ee")
+_TOTALS = r"(?i)(grand )?(totals?|sum|average):?"
 _QUOTED = r'"[^"]*"'
 _SPACED_NUMBERS = r"(?:^|\t) *[^\t ]+ +[-+]?\d+\.\d+ *(?:\t|$)|(?:^|\t) *[-+]?\d[\d.eE+-]* +[\w-]"
 """A cell between tabs that is really two."""
@@ -65,6 +66,8 @@ def read_cells(path: str) -> tuple[pd.DataFrame, list[str]]:
     above, rows = whole[whole.index < first].tolist()[-_MAX_TITLES:], bare.loc[first:]
     if len(rows) > MAX_ROWS:
         raise _too_long(path)
+    if any(re.fullmatch(_TOTALS, cell) for cell in last) and len(rows) > 1:
+        raise WzgridError(at_line(path, rows.index[-1], "this seems to be a row of totals"))
     if separator == "\t":
         rows, separator = _tabs(rows, above)
     return _rectangle(path, rows, separator), above

@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 
 from wzgrid.core.errors import WzgridError
-from wzgrid.data.user.cells import BLANKS, split_line, to_numbers
+from wzgrid.data.user.cells import BLANKS, mostly_numbers, split_line, to_numbers
 from wzgrid.data.user.names import Vocabulary, plain, role_of
 from wzgrid.data.user.text import COMMENT
 
 MAX_REDSHIFT = 20
 _OTHER_VARIABLES = {"a", "e", "t", "var", "variance", "weight"}
 """They fill no role, but a line with them in it is a header and not a title."""
+_PROSE = {"and", "are", "is", "of", "in", "the", "with", "from", "for", "by", "versus", "vs"}
 _SCALED = re.compile(r"^\W*z\b.*(%|percent|variance|²|\^2\b|1 ?\+ ?z)", re.IGNORECASE)
 
 
@@ -61,13 +63,27 @@ def _without_blanks(match: re.Match[str]) -> str:
 
 
 def _fitted(words: list[str], cells: pd.DataFrame, vocabulary: Vocabulary) -> list[str]:
-    """A name for each column, or none.
+    """A name for each column, or none."""
+    width = cells.shape[1]
+    if len(words) == width:
+        return words
+    if len(words) == width + 1 and (rest := _without_spare(words, cells, vocabulary)):
+        return rest
+    known = [*takewhile(lambda word: role_of(word, vocabulary), words)]
+    if len(known) == width:  # The other names are those of empty columns.
+        return known
+    if known and known == words and len(words) < width:  # Columns of text may go unnamed.
+        numeric = [at for at in cells if mostly_numbers(cells[at])]
+        if len(numeric) == len(words):
+            return [words[numeric.index(at)] if at in numeric else "" for at in cells]
+    return []
 
-    CosmoMC's lcparam files have a spare name at the end, and Moresco's tables one at the start.
+
+def _without_spare(words: list[str], cells: pd.DataFrame, vocabulary: Vocabulary) -> list[str]:
+    """CosmoMC's lcparam files have a spare name at the end, and Moresco's tables one at the start.
+
     It is left out only if the numbers show at which end it is.
     """
-    if len(words) != cells.shape[1] + 1:
-        return words if len(words) == cells.shape[1] else []
     ends = [(words[-1], words[:-1]), (words[0], words[1:])]
     possible = [
         rest
@@ -90,6 +106,8 @@ def _suits(names: list[str], cells: pd.DataFrame, vocabulary: Vocabulary) -> boo
 def _score(words: list[str], commented: bool, vocabulary: Vocabulary, wanted: set[str]) -> int:
     """How many of the words speak of a column. Zero for a title."""
     roles = [role_of(word, vocabulary) for word in words]
+    if "z" not in roles and _PROSE.intersection(map(str.lower, words)):
+        return 0
     asked = [plain(word) in wanted for word in words]
     hints = [
         any(

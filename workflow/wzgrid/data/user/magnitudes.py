@@ -14,10 +14,10 @@ from wzgrid.data.user.table import Table
 from wzgrid.data.user.uncertainty import uncertainty
 
 _MODULUS = "(?:mu|dist(?:ance)?mod(?:ulus)?)+(?:obs|corr(?:ected)?|final)?"
-_CORRECTED = ("mbcorr(?:ected)?", _MODULUS, "mush0es")
+_CORRECTED = ("(?:mb|mag(?:nitude)?)corr(?:ected)?", _MODULUS, "mush0es")
 _APPARENT = ("mb", "mag", "magnitude", "m")
 _VOCABULARY = {
-    "z": ("zhd", "zcmb", *REDSHIFT),
+    "z": ("zhd", "(?:z|redshift)cmb", *REDSHIFT),
     "zhel": ("zhel(?:io(?:centric)?)?",),
     "mu": (*_CORRECTED, *_APPARENT, "dm"),
 }

@@ -167,7 +167,7 @@ class Table:
             free = [at for at in self.cells if (at in self.numeric) != (role == "quantity")]
             free = [at for at in free if at not in taken]
             later = [at for at in free if at > max(example.values(), default=-1)]
-            example[role] = self.chosen.get(role, [*later, *free, -1][0])
+            example[role] = self.chosen.get(role, [*later, *free * (role != "error"), -1][0])
         problem = f"{self.contents} None is known to be the plain {' or '.join(missing)}"
         if "error" in missing and not self.entry.covariance:
             problem += ", and no `covariance` is given"
