@@ -250,7 +250,6 @@ def diagram(*names):
     [
         ("mB mBERR MU MUERR MUERR_VPEC MUERR_SYS ERRFLAG_FIT", "MU as mu, MUERR as error"),
         ("mB mBERR mB_corr MU MUERR_FINAL", "MU as mu, MUERR_FINAL as error"),
-        ("m_b_corr m_b_corr_err_DIAG MU_SH0ES MU_SH0ES_ERR_DIAG mB mBERR", "m_b_corr_err_DIAG as"),
     ],
 )
 def test_a_value_goes_with_its_own_error(read, names, used):
@@ -261,6 +260,10 @@ def test_a_value_goes_with_its_own_error(read, names, used):
     ("names", "message"),
     [
         ("MU mBERR", "plain error"),
+        (
+            "m_b_corr m_b_corr_err_DIAG MU_SH0ES MU_SH0ES_ERR_DIAG mB mBERR",
+            "_err_DIAG is for plots",
+        ),
         ("mu mb dmb", "plain error"),
         ("MU MUERR_STAT MUERR_SYS", "plain error"),
         ("MU MUERR MUERR_BEAMS", "MUERR and MUERR_BEAMS could each be the error"),
@@ -304,3 +307,18 @@ def test_a_wide_table_counts_each_redshift_once(read):
 def test_a_correlation_is_never_passed_over(read, last, rho, message):
     with pytest.raises(WzgridError, match=message):
         read("bao", f"z DM/rd DM_err DH/rd DH_err {last}\n0.5 13.2 0.2 22.1 0.4 {rho}")
+
+
+def test_correlations_beside_single_measurements_are_not_passed_over(read):
+    text = "z value quantity error rho\n0.5 13.2 DM_over_rs 0.2 -0.4\n0.5 22.1 DH_over_rs 0.4 -0.4"
+    with pytest.raises(WzgridError, match="which pairs rho correlates"):
+        read("bao", text)
+    wide = read("bao", "z DM/rd DM_err DH/rd DH_err\n0.5 13.2 0.2 22.1 0.4")
+    assert chi2(wide) == pytest.approx(chi2(read("bao", text.replace("-0.4", "0"))))
+    assert "count as independent" in wide.notes[-1]
+
+
+def test_a_placeholder_for_errors_contradicts_no_covariance(read):
+    z, mu, errors = np.loadtxt(SUPERNOVAE.splitlines()[1:]).T
+    data = read("supernovae", rows("z mb dmb", z, mu, [0.0001] * 4), np.diag(errors**2))
+    assert chi2(data) == pytest.approx(chi2(read("supernovae", SUPERNOVAE)))

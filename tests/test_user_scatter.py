@@ -99,5 +99,10 @@ def test_a_covariance_in_another_order_than_the_table_is_refused(read):
     text = table("hubble", 10, 0.05, 0.05)
     errors = np.loadtxt(text.splitlines()[1:])[:, 2]
     assert read("hubble", text, np.diag(errors**2)).terms
-    with pytest.raises(WzgridError, match="same order"):
-        read("hubble", text, np.diag(errors[::-1] ** 2))
+    for power, said in [
+        (2, {}),
+        (2, {"covariance_is": "total"}),
+        (-2, {"covariance_is": "inverse"}),
+    ]:
+        with pytest.raises(WzgridError, match="agree only once both are sorted"):
+            read("hubble", text, np.diag(errors[::-1] ** power), **said)

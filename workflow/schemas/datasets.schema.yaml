@@ -33,7 +33,7 @@ $defs:
                 description: What that matrix is. Unless said, total; a packed .npz, inverse.
                 enum: [total, systematic, inverse]
               trust_errors:
-                description: Accept scatter that is far from what the errors allow. Unless said, no.
+                description: Accept errors that the scatter, or the order of the rows, belies.
                 type: boolean
             mean: {description: The table., type: string}
             rdrag_fiducial:

@@ -4,6 +4,7 @@ import numpy as np
 
 from wzgrid.core.errors import WzgridError
 from wzgrid.data.terms import Gaussian
+from wzgrid.data.user.cells import to_numbers
 from wzgrid.data.user.entry import Entry
 from wzgrid.data.user.expansion import Rows, require_few
 from wzgrid.data.user.names import REDSHIFT
@@ -52,6 +53,16 @@ def bao_rows(entry: Entry) -> Rows:
     return rows
 
 
+def _require_no_correlations(table: Table) -> None:
+    for at in table.matching(CORRELATION) if table.needs_errors else ():
+        if np.nan_to_num(to_numbers(table.cells[at])).any():
+            raise WzgridError(
+                f"{table.path} has one measurement to a row, so it is unknown which pairs "
+                f"{table.label(at)} correlates. Give a `covariance`, or write a row for each "
+                "redshift with a column for each quantity."
+            )
+
+
 def _long_rows(table: Table) -> Rows:
     table.choose("value")
     if "quantity" not in table.chosen:
@@ -71,6 +82,7 @@ def _long_rows(table: Table) -> Rows:
         )
     table.choose_in_order("z", "value", "error")
     table.require_roles("z", "value", "quantity")
+    _require_no_correlations(table)
     quantities = [quantity_named(cell) for cell in table.cells[table.chosen["quantity"]]]
     problem = "unknown quantity {}; use " + ", ".join(SPELLINGS)
     table.require(np.array(quantities) != "", "quantity", problem)

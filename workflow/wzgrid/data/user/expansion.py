@@ -54,6 +54,8 @@ class Rows:
         causes = wrong_values, _WRONG_ERRORS
         Sample(entry, self.lines, observable, values, rounding, scaled, *causes, if_inverse).vet()
         notes = [self.table.account(len(set(self.lines))), *given.notes]
+        if self.correlation is None and not entry.covariance and len(set(self.lines)) < size:
+            notes.append("It gives no correlation, so the values in a row count as independent.")
         return Gaussian(observable, whitening, whitening @ values), notes
 
 

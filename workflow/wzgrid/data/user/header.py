@@ -31,7 +31,7 @@ def header_of(
     most = 0
     for line in above:
         commented = not COMMENT.sub("", line).strip()
-        readings = [_fitted(words, cells, vocabulary) for words in _readings(line)]
+        readings = [_fitted(w, cells, vocabulary) for w in _readings(line, cells, vocabulary)]
         scores = [_score(words, commented, vocabulary, wanted) for words in readings]
         if max(scores) >= max(most, 1):
             most, best, units = max(scores), readings[np.argmax(scores)], []
@@ -46,16 +46,24 @@ def header_of(
     ] or best
 
 
-def _readings(line: str) -> Iterator[list[str]]:
+def _readings(line: str, cells: pd.DataFrame, vocabulary: Vocabulary) -> Iterator[list[str]]:
     """A header need not be separated as its rows are."""
     text = COMMENT.sub("", re.sub(r"^\s*#+ *", "", line))
     # DESI's files spell theirs as: # [z] [value at z] [quantity]
     text = re.sub(r"^\[.*]\s*$", lambda match: re.sub(r"[][]", '"', match[0]), text)
     for separator in ";|\t,":
-        yield split_line(text, separator)
+        yield _without_empty_columns(split_line(text, separator), cells, vocabulary)
     yield re.split(r"\s*\t\s*|\s{2,}", text.strip())
     joined = re.sub(r"\s*([/*^])\s*", r"\1", text)
     yield split_line(re.sub(r"\s*[\[(].*?[\])]", _without_blanks, joined), BLANKS)
+
+
+def _without_empty_columns(
+    words: list[str], cells: pd.DataFrame, vocabulary: Vocabulary
+) -> list[str]:
+    """A spreadsheet may name further columns, which no row fills."""
+    known = [*takewhile(lambda word: role_of(word, vocabulary), words)]
+    return known if len(known) == cells.shape[1] else words
 
 
 def _without_blanks(match: re.Match[str]) -> str:
@@ -69,10 +77,8 @@ def _fitted(words: list[str], cells: pd.DataFrame, vocabulary: Vocabulary) -> li
         return words
     if len(words) == width + 1 and (rest := _without_spare(words, cells, vocabulary)):
         return rest
-    known = [*takewhile(lambda word: role_of(word, vocabulary), words)]
-    if len(known) == width:  # The other names are those of empty columns.
-        return known
-    if known and known == words and len(words) < width:  # Columns of text may go unnamed.
+    # Columns of text may go unnamed.
+    if 0 < len(words) < width and all(role_of(word, vocabulary) for word in words):
         numeric = [at for at in cells if mostly_numbers(cells[at])]
         if len(numeric) == len(words):
             return [words[numeric.index(at)] if at in numeric else "" for at in cells]

@@ -22,8 +22,8 @@ _VOCABULARY = {
     "mu": (*_CORRECTED, *_APPARENT, "dm"),
 }
 _LIGHT_CURVE = "x1|stretch|c|colou?r"
-_MOST_MAGNITUDES_OFF = 6
-"""Enough for any cosmology, and too little for a placeholder or a row of totals."""
+_MOST_MAGNITUDES_OFF = 10
+"""Enough for any cosmology and for quasars, and too little for a placeholder or a row of totals."""
 _SAME_MAGNITUDE = 0.002
 """Two columns differ by a constant if they do so within rounding."""
 _COARSEST_REDSHIFT = 1e-3
@@ -42,6 +42,7 @@ def read_supernovae(entry: Entry, cut: Cut) -> tuple[Gaussian, list[str]]:
         _choose_own_error(table)
     table.require_roles("z", "mu")
     _require_standardised(table)
+    _require_errors_for_fitting(table)
     # Pantheon's first release has zeros for want of heliocentric redshifts.
     if "zhel" in table.chosen and not table.numbers("zhel").any():
         del table.chosen["zhel"]
@@ -57,8 +58,6 @@ def read_supernovae(entry: Entry, cut: Cut) -> tuple[Gaussian, list[str]]:
         entry, lines, Moduli(z[keep]), smooth[keep], rounding, errors, _WRONG_VALUES, _WRONG_ERRORS
     ).vet()
     notes = [table.account(keep.sum(), "" if keep.all() else f" ({cut})"), *errors.notes]
-    if _for_plots(table) and table.needs_errors:
-        notes.append("Pantheon+ gives its _DIAG errors for plots only: a fit needs its covariance.")
     return supernova_term(z[keep], z_helio[keep], magnitude[keep], errors.whiten), notes
 
 
@@ -70,6 +69,16 @@ def _rounding(z: Array, magnitude: Array) -> Array:
 def _for_plots(table: Table) -> bool:
     """Pantheon+'s _DIAG errors are 1.4 times those of its total covariance."""
     return table.chosen.get("error") in table.named(".*errdiag")
+
+
+def _require_errors_for_fitting(table: Table) -> None:
+    if _for_plots(table) and table.needs_errors and "error" not in table.entry.columns:
+        raise unsettled(
+            f"In {table.path}, {table.label(table.chosen['error'])} is for plots only: Pantheon+ "
+            "is fitted with its `covariance`, which is the total one. To use that column all the "
+            "same, say:",
+            table.line(table.chosen),
+        )
 
 
 def _choose_own_error(table: Table) -> None:

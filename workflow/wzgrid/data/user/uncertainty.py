@@ -17,6 +17,8 @@ _LEAST_RATIO, _MOST_RATIO = 0.9, 3.0
 """Of a total covariance's errors to the table's. Rounding lowers it, and systematics raise it."""
 _STRAY_SHARE = 0.01
 """Of the rows, which may fall below that."""
+_PLACEHOLDER = 1e-3
+"""One error this small in every row only fills a column, as in Union3's table."""
 _NAMED_INVERSE = re.compile(r"(^|[^a-z]|cov|tot)(inv(erse)?|icov|precision)(cov|mat|[^a-z]|$)")
 MEANINGS = {
     Matrix.TOTAL: "the whole covariance",
@@ -59,11 +61,15 @@ def uncertainty(entry: Entry, errors: Array, keep: Array, comparable: bool = Tru
     file = read_matrix(entry.covariance, len(errors))
     # DES packs its inverse covariance, and nothing in the file says so.
     meaning = Matrix(entry.covariance_is or (Matrix.INVERSE if file.packed else Matrix.TOTAL))
+    comparable &= not (np.ptp(errors) == 0 and errors[0] <= _PLACEHOLDER)
     stated = np.where(keep & (errors > 0) & comparable, errors, np.nan)
     if not entry.covariance_is and meaning == Matrix.TOTAL:
-        _require_no_smaller(file, np.sqrt(np.abs(np.diag(file.matrix))) / stated)
+        diagonal = np.sqrt(np.abs(np.diag(file.matrix)))
+        _require_same_order(entry, diagonal, stated)
+        _require_no_smaller(file, diagonal / stated)
     factor = _factor(file, meaning, errors, np.flatnonzero(keep))
     found = Uncertainty.from_factor(factor, f"{file.path} is read as {MEANINGS[meaning]}.")
+    _require_same_order(entry, found.errors, stated[keep])
     if not entry.covariance_is:
         _require_no_smaller(file, found.errors / stated[keep])
         _require_not_far_larger(file, found.own_errors / stated[keep])
@@ -81,10 +87,29 @@ def _contradiction(file: MatrixFile, how: str, *likeliest_first: Matrix) -> Exce
     )
 
 
+def _too_low(ratios: Array) -> Array:
+    """Those below what a total covariance gives, if they are more than strays."""
+    low = ratios[ratios < _LEAST_RATIO]
+    return low if len(low) > _STRAY_SHARE * len(ratios) else low[:0]
+
+
+def _require_same_order(entry: Entry, errors: Array, stated: Array) -> None:
+    """DES's table of metadata has the supernovae of its covariance, in another order."""
+    errors, stated = errors[np.isfinite(stated)], stated[np.isfinite(stated)]
+    if entry.trust_errors or not len(_too_low(errors / stated)):
+        return
+    if not len(_too_low(np.sort(errors) / np.sort(stated))):
+        raise unsettled(
+            f"{entry.covariance} and {entry.table} seem not to have their rows in the same order: "
+            "their errors agree only once both are sorted. Use the table that goes with this "
+            "covariance. Only if the order is right, say:",
+            "trust_errors: true",
+        )
+
+
 def _require_no_smaller(file: MatrixFile, ratios: Array) -> None:
     ratios = ratios[np.isfinite(ratios)]
-    low = ratios[ratios < _LEAST_RATIO]
-    if len(low) > _STRAY_SHARE * len(ratios):
+    if len(low := _too_low(ratios)):
         how = (
             f"in {len(low)} of {len(ratios)} rows its errors are below the table's, "
             f"typically {np.median(low):.2g} times those"

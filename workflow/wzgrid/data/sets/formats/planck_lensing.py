@@ -13,7 +13,6 @@ from wzgrid.cosmology.parameters import Parameter
 from wzgrid.data.bandpowers import Bandpowers, Window
 from wzgrid.data.download import Store
 from wzgrid.data.likelihood import Family, Likelihood, Overlap, Released
-from wzgrid.data.sets import planck2018
 from wzgrid.data.sets.formats.plik import CALIBRATION, Y_CAL
 from wzgrid.data.terms import Gaussian, Term
 from wzgrid.theory.products import PRIMARY, SPECTRA, Accuracy, Product
@@ -65,7 +64,8 @@ class PlanckLensing(Released):
         if all(o.family == Family.LENSING or o.products.isdisjoint(PRIMARY) for o in others):
             return replace(self, form=MARGINALISED, products=frozenset({Product.PP}), nuisance=())
         for other in others:
-            if isinstance(other.experiment, planck2018.Planck2018):
+            # Planck's spectra decide which parameter calibrates both.
+            if other.family == Family.CMB and Y_CAL in other.experiment.nuisance:
                 spectra = other.beside(others)
                 return replace(self, nuisance=spectra.nuisance, ties=spectra.ties)
         return self
