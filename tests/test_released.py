@@ -1,90 +1,258 @@
-"""The built-in data sets against published check values and against cobaya's likelihoods."""
+"""The built-in data sets against published check values."""
 
-import logging
-from pathlib import Path
+from dataclasses import replace
 
+import camb
 import numpy as np
 import pytest
-from cobaya.likelihoods.base_classes import InstallableLikelihood
-from cobaya.model import get_model
-from helpers import make_prior, simple_lcdm, valid_draws
-from scipy.interpolate import RectBivariateSpline
+from helpers import make_prior, simple_lcdm
+from released_data import beside, chi2, stored
+from scipy.interpolate import CubicSpline, RectBivariateSpline
 from scipy.optimize import minimize
+from wzgrid.core.arrays import batch_of_one
+from wzgrid.data.catalogue import CATALOGUE, RELEASED
 from wzgrid.data.dataset import DataSet, needs_of
-from wzgrid.data.mock import FIDUCIAL
+from wzgrid.data.observables import Expansion, ParameterValues
+from wzgrid.data.splined import Splined
+from wzgrid.data.supernovae import Cut
 from wzgrid.inference.importance.sampler import integrate
 from wzgrid.inference.posterior import Posterior
-from wzgrid.theory.emulator import FastTheory
-from wzgrid.theory.exact import params_block, read_prediction, requirements, theory_block
-from wzgrid.theory.prediction import MULTIPOLES, Needs, Prediction
+from wzgrid.theory.fast import FastTheory
+from wzgrid.theory.prediction import Prediction
+from wzgrid.theory.products import SPECTRA, SPEED_OF_LIGHT, Needs, Product
+
+PLANCK_BEST_FIT = {"H0": 67.32, "ombh2": 0.022383, "omch2": 0.12011}
+PLANCK_BEST_FIT |= {"tau": 0.0543, "logA": 3.0448, "ns": 0.96605}
+AT_BEST_FIT = ["desi_dr1", "sdss_bao", "sdss_baoplus", "pantheon_plus_shoes", "cmb_early"]
 
 
-def with_spectra(tt, te, ee):
-    spectra = np.concatenate([tt, te, ee])[:, None]
-    return Prediction(Needs(), {}, np.array([True]), np.empty(0), np.empty(0), spectra)
+def with_spectra(rows, **nuisance):
+    """From TT, TE, EE and perhaps PP, which start at l = 2."""
+    values = {p: np.pad(row, (2, 0))[:, None] for p, row in zip(SPECTRA, rows, strict=False)}
+    return Prediction(Needs(), batch_of_one(nuisance), np.array([True]), values)
 
 
-def term_values(dataset, prediction, count):
-    return [t.log_likelihood(t.observable(prediction))[0] for t in dataset.terms[:count]]
+@pytest.fixture(scope="module")
+def fiducial(store):
+    tt, ee, _, te = np.loadtxt(store("cosmo2017_10K_acc3_lensedCls.dat")).T[1:]
+    return tt, te, ee, np.loadtxt(store("cosmo2017_10K_acc3_lenspotentialCls.dat"), usecols=5)
 
 
-def test_planck_at_the_reference_spectrum(released, store):
-    reference = with_spectra(*np.loadtxt(store("Dl_planck2015fit.dat")).T[1:])
-    high, low = term_values(released("planck2015"), reference, 2)
-    assert high == pytest.approx(-102.344039, abs=1e-5)
-    assert high + low == pytest.approx(-104.595796, abs=1e-5)
-    assert term_values(released("planck2018"), reference, 1) == pytest.approx([-291.334812])
+@pytest.fixture(scope="module")
+def best_fit(store):
+    """From plain CAMB, with the N_eff of 3.044 for which the check values hold."""
+    needs = needs_of([beside(name) for name in AT_BEST_FIT])
+    z, values = needs.redshifts, PLANCK_BEST_FIT | {"nnu": 3.044, "kmax": 2, "WantCls": False}
+    values |= {"As": 1e-10 * np.exp(values.pop("logA")), "redshifts": z[Product.F_SIGMA8][::-1]}
+    found = camb.get_results(camb.set_params(**values))
+    products = {
+        Product.DISTANCE: found.comoving_radial_distance(z[Product.DISTANCE])[:, None],
+        Product.HUBBLE: found.hubble_parameter(z[Product.HUBBLE])[:, None],
+        Product.F_SIGMA8: found.get_fsigma8()[::-1, None],
+    }
+    parameters = batch_of_one(PLANCK_BEST_FIT | found.get_derived_params())
+    return Prediction(needs, parameters, np.array([True]), products)
 
 
-def test_planck_2018_low_l(released, store):
+def toy(dataset, omegam=0.3, h_rd=100.0, hubble=100.0):
+    """Flat LCDM without radiation, with f sigma8 = 0.45 at every redshift."""
+    redshifts = dict(dataset.needs.redshifts)
+    growth = redshifts.pop(Product.F_SIGMA8, [])
+    plain, h = simple_lcdm(Needs(redshifts), omegam, h_rd), hubble / 100
+    values = {p: x * h if p == Product.HUBBLE else x / h for p, x in plain.values.items()}
+    values[Product.F_SIGMA8] = np.full((len(growth), 1), 0.45)
+    return Prediction(dataset.needs, {"rdrag": plain.parameters["rdrag"] / h}, plain.valid, values)
+
+
+def sample_moments(model, datasets, emulator, basis="cmb", size=100_000):
+    posterior = Posterior(make_prior(model, basis), datasets, emulator)
+    estimate = integrate(posterior, np.random.default_rng(0), size, 5_000_000)
+    points, weights = posterior.transform(estimate.x)[0], estimate.weights
+    return {n: (weights @ x, np.sqrt(np.cov(x, aweights=weights))) for n, x in points.items()}
+
+
+@pytest.mark.parametrize("others", [(), ("planck2018",), ("act_dr6_lite", "planck2018")])
+@pytest.mark.parametrize("plain", RELEASED, ids=lambda one: one.name)
+def test_a_set_declares_what_its_terms_need(store, plain, others):
+    likelihood = plain.beside([CATALOGUE[name] for name in others if name != plain.name])
+    data = likelihood.used(stored(plain.name))
+    assert (data.needs.products, data.needs.parameters) == (likelihood.products, likelihood.reads)
+    windows = [w for term in data.terms for w in getattr(term.observable, "windows", [])]
+    assert {n for w in windows for n in w.calibration} == {p.name for p in likelihood.nuisance}
+    for window in windows:
+        assert window.multipoles.max() <= likelihood.accuracy.last_multipole(window.spectrum)
+
+
+def test_planck_at_the_reference_spectrum(store):
+    reference = with_spectra(np.loadtxt(store("Dl_planck2015fit.dat")).T[1:], y_cal=1.0)
+    high, low = chi2(beside("planck2015"), reference, 2)
+    assert [-high / 2, -(high + low) / 2] == pytest.approx([-102.344039, -104.595796], abs=1e-5)
+    assert chi2(beside("planck2018"), reference, 1) == pytest.approx([2 * 291.334812])
+
+
+def test_planck_2018_low_l(store):
     ell, tt, ee = np.loadtxt(store("example_Cl.txt")).T
-    spectra = np.zeros((3, len(MULTIPOLES)))
-    spectra[[0, 2], : len(ell)] = np.array([tt, ee]) * ell * (ell + 1) / (2 * np.pi)
-    values = term_values(released("planck2018"), with_spectra(*spectra), 3)[1:]
+    spectra = np.array([tt, 0 * tt, ee]) * ell * (ell + 1) / (2 * np.pi)
+    low_l = DataSet("low l", beside("planck2018").terms[1:])
+    values = np.divide(chi2(low_l, with_spectra(spectra, y_cal=1.0)), -2)
     assert values == pytest.approx([-11.660802, 9.656235], abs=1e-5)
 
 
-def posterior_widths(model, datasets, emulator):
-    posterior = Posterior(make_prior(model), datasets, emulator)
-    estimate = integrate(posterior, np.random.default_rng(0), 100_000, 5_000_000)
-    points = posterior.transform(estimate.x)[0]
-    return {name: np.sqrt(np.cov(x, aweights=estimate.weights)) for name, x in points.items()}
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("planck2018_lensing", [10.8205, 9.8567, 9.6588]),
+        ("planck_pr4_lensing", [11.9648, 10.3819, 9.9438]),
+    ],
+)
+def test_plancks_lensing(store, fiducial, name, expected):
+    full = beside(name, "planck2018")
+    found = [chi2(full, with_spectra(fiducial, y_cal=y_cal))[0] for y_cal in (1.0, 1.0025)]
+    found += chi2(beside(name, "desi_dr2"), with_spectra(fiducial))
+    assert found == pytest.approx(expected, abs=1e-4)
+    with_act = beside(name, "planck2018", "act_dr6_lite")
+    assert chi2(with_act, with_spectra(fiducial, A_act=1.0025)) == pytest.approx(found[1:2])
 
 
-def test_posterior_widths_match_plancks_chains(released, store, emulator):
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("act_lensing", 14.0579),
+        ("act_planck_lensing", 21.0716),
+        ("act_planck_spt_lensing", 38.1705),
+    ],
+)
+def test_lensing_with_act(store, fiducial, name, expected):
+    assert chi2(beside(name), with_spectra(fiducial)) == pytest.approx([expected], abs=1e-4)
+
+
+def test_act_alone_and_with_planck(store, fiducial):
+    usual = with_spectra(fiducial, A_act=1.0, P_act=1.0, tau=0.0566 + 2 * 0.0058)
+    shifted = with_spectra(fiducial, A_act=1.003, P_act=1.01)
+    assert chi2(beside("act_dr6_lite"), usual) == pytest.approx([171.5534, 4], abs=1e-4)
+    with_planck = beside("act_dr6_lite", "planck2018")
+    assert chi2(with_planck, shifted) == pytest.approx([189.8175], abs=1e-4)
+    cut = beside("planck2018", "act_dr6_lite")
+    assert chi2(cut, usual, 1) == pytest.approx([219.9661], abs=1e-4)
+    low_l = chi2(beside("planck2018"), with_spectra(fiducial, y_cal=1.003))[1:]
+    assert chi2(cut, shifted)[1:] == pytest.approx(low_l)
+
+
+@pytest.mark.parametrize(
+    ("name", "at_best_fit", "in_toy"),
+    [
+        ("desi_dr1", [21.6757], [22.3183]),
+        (
+            "sdss_bao",
+            [3.0312, 3.3041, 0.5304, 0.9050, 0.3840, 1.7286, 3.2381],
+            [2.3874, 3.9752, 0.2915, 1.3609, 0.4195, 1.2026, 2.3490],
+        ),
+        (
+            "sdss_baoplus",
+            [5.9696, 10.5701, 0.9050, 0.3840, 1.7286, 3.2381],
+            [6.8629, 0.6461, 1.3609, 0.4195, 1.2026, 2.3490],
+        ),
+    ],
+)
+def test_each_term_of_a_bao_survey(store, best_fit, name, at_best_fit, in_toy):
+    data = beside(name)
+    assert chi2(data, toy(data)) == pytest.approx(in_toy, abs=1e-4)
+    assert chi2(data, best_fit) == pytest.approx(at_best_fit, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("desi_dr2", [0.2975, 101.54, 10.27]),
+        ("desi_dr1", [0.294, 101.9, 12.74]),
+        ("sdss_bao", [0.297, 100.6, 11.52]),
+    ],
+)
+def test_bao_under_lcdm(store, name, expected):
+    data = beside(name)
+    best = minimize(lambda x: sum(chi2(data, toy(data, *x))), [0.3, 101], method="Nelder-Mead")
+    assert (np.abs(np.subtract([*best.x, best.fun], expected)) < [5e-4, 0.05, 0.006]).all()
+
+
+def test_pantheon_plus_with_shoes(store, best_fit):
+    data = beside("pantheon_plus_shoes")
+    assert chi2(data, best_fit) == pytest.approx([1495.927], abs=0.005)
+    best = minimize(
+        lambda x: chi2(data, toy(data, x[0], hubble=x[1]))[0], [0.3, 70], method="Nelder-Mead"
+    )
+    assert (
+        np.abs([*best.x, best.fun] - np.array([0.332, 73.5, 1452.02])) < [5e-4, 0.05, 0.01]
+    ).all()
+
+
+def test_a_range_of_redshifts_keeps_the_calibrators(store):
+    far = CATALOGUE["pantheon_plus_shoes"].within(store, Cut(0.023, 0.15))
+    assert far.needs.redshifts[Product.DISTANCE][[0, -1]] == pytest.approx([0.023, 0.15], abs=0.002)
+    hubble = np.linspace(70, 77, 71)
+    # The distance ladder's own range, on which Riess et al. 2022 find 73.04 +- 1.04.
+    assert hubble[np.argmin([chi2(far, toy(far, hubble=h)) for h in hubble])] == pytest.approx(
+        73.04, abs=0.7
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "expected"), [("chronometers", 15, 6.4098), ("chronometers32", 32, 14.9625)]
+)
+def test_chronometers(store, name, rows, expected):
+    data = beside(name)
+    assert len(data.terms[0].data) == rows
+    assert chi2(data, toy(data, hubble=70)) == pytest.approx([expected], abs=1e-4)
+
+
+def test_the_early_cmb(store, best_fit):
+    assert chi2(beside("cmb_early"), best_fit) == pytest.approx([2.410], abs=0.01)
+
+
+def test_bbn_with_desi_measures_the_expansion_rate(store, emulator):
+    data = [beside("bbn"), beside("desi_dr2")]
+    found = sample_moments("LCDM", data, emulator, "densities", 30_000)
+    # 68.52 is the best fit at N_eff = 3.044. Our 3.046 adds 0.01, and the mean lies 0.02 above it.
+    assert found["H0"] == pytest.approx((68.52 + 0.03, 0.60), abs=0.02)
+
+
+def test_shoes(store, emulator):
+    found = sample_moments("LCDM", [beside("sh0es")], emulator, "late", 30_000)
+    assert found["H0"] == pytest.approx((73.04, 1.04), abs=0.02)
+
+
+def test_posterior_widths_match_plancks_chains(store, emulator):
     published = np.sqrt(np.diag(np.loadtxt(store("base_plikHM_TT_lowTEB.covmat"))))
-    widths = posterior_widths("LCDM", [released("planck2015")], emulator)
-    ours = [widths[name] for name in ("ombh2", "omch2", "theta", "tau", "logA", "ns")]
+    found = sample_moments("LCDM", [beside("planck2015")], emulator)
+    ours = [found[name][1] for name in ("ombh2", "omch2", "theta", "tau", "logA", "ns")]
     np.testing.assert_allclose(ours, published[:6], rtol=0.03)
-    alone = posterior_widths("wCDM", [released("planck2015")], emulator)
-    with_bao = posterior_widths("wCDM", [released("planck2015"), released("bao_dr11")], emulator)
-    assert alone["w"] == pytest.approx(0.280, abs=0.005)
-    assert with_bao["w"] == pytest.approx(0.073, abs=0.002)
+    alone = sample_moments("wCDM", [beside("planck2015")], emulator)
+    with_bao = sample_moments("wCDM", [beside("planck2015"), beside("bao_dr11")], emulator)
+    assert alone["w"][1] == pytest.approx(0.280, abs=0.005)
+    assert with_bao["w"][1] == pytest.approx(0.073, abs=0.002)
 
 
 @pytest.mark.parametrize(
     ("name", "expected"), [("lya_cross", (10.75, 8.93)), ("lya_auto", (11.28, 9.18))]
 )
-def test_lyman_alpha_minima(released, name, expected):
-    (term,) = released(name).terms
+def test_lyman_alpha_minima(store, name, expected):
+    (term,) = beside(name).terms
     axes = [term.origin[i] + term.step[i] * np.arange(term.table.shape[i]) for i in (0, 1)]
-    chi2 = RectBivariateSpline(axes[0] / (1 + term.observable.z[0]), axes[1], -np.log(term.table))
-    best = minimize(lambda x: chi2(*x)[0, 0], [11, 9], method="Nelder-Mead").x
+    spline = RectBivariateSpline(axes[0] / (1 + term.observable.z[0]), axes[1], -np.log(term.table))
+    best = minimize(lambda x: spline(*x)[0, 0], [11, 9], method="Nelder-Mead").x
     assert best == pytest.approx(expected, abs=0.01)
 
 
 @pytest.mark.parametrize(("model", "excluded"), [("LCDM", 0.47), ("wCDM", 0.76)])
-def test_the_bao_tables_exclude_part_of_the_prior(released, emulator, model, excluded):
+def test_the_bao_tables_exclude_part_of_the_prior(store, emulator, model, excluded):
     prior = make_prior(model, "acoustic")
-    posterior = Posterior(prior, [released("bao_dr11")], emulator)
+    posterior = Posterior(prior, [beside("bao_dr11")], emulator)
     prediction = posterior.theory.predict(prior.draw(20_000, np.random.default_rng(0)))
-    assert np.isinf(posterior.log_likelihood(prediction)).mean() == pytest.approx(
-        excluded, abs=0.02
-    )
+    share = np.isinf(posterior.log_likelihood(prediction)).mean()
+    assert share == pytest.approx(excluded, abs=0.02)
 
 
 @pytest.mark.parametrize(
-    ("name", "mean", "sd", "chi2"),
+    ("name", "mean", "sd", "least"),
     [
         ("jla", 0.297, 0.034, 33.21),
         ("union3", 0.356, 0.027, None),
@@ -92,81 +260,78 @@ def test_the_bao_tables_exclude_part_of_the_prior(released, emulator, model, exc
         ("des_dovekie", 0.331, 0.015, 1631.4),
     ],
 )
-def test_supernovae_under_lcdm(released, name, mean, sd, chi2):
-    data, omegam = released(name), np.linspace(0.1, 0.6, 1001)
-    log_like = data.log_likelihood(simple_lcdm(needs_of([data]), omegam))
+def test_supernovae_under_lcdm(store, name, mean, sd, least):
+    data, omegam = beside(name), np.linspace(0.1, 0.6, 1001)
+    log_like = data.log_likelihood(simple_lcdm(data.needs, omegam))
     weights = np.exp(log_like - log_like.max())
     estimates = (omegam[log_like.argmax()], np.average(omegam, weights=weights))
     assert min(estimates) - 0.001 < mean < max(estimates) + 0.001
     assert np.sqrt(np.cov(omegam, aweights=weights)) == pytest.approx(sd, abs=0.001)
-    assert chi2 is None or -2 * log_like.max() == pytest.approx(chi2, abs=0.06)
+    assert least is None or -2 * log_like.max() == pytest.approx(least, abs=0.06)
 
 
-def test_desi_under_lcdm(released):
-    data = released("desi_dr2")
-    best = minimize(
-        lambda x: -2 * data.log_likelihood(simple_lcdm(needs_of([data]), *x))[0],
-        [0.3, 101],
-        method="Nelder-Mead",
-    )
-    assert [*best.x, best.fun] == pytest.approx([0.2975, 101.54, 10.27], rel=6e-4)
-
-
-@pytest.mark.parametrize("name", ["pantheon_plus", "des_dovekie"])
+@pytest.mark.parametrize("name", ["pantheon_plus", "pantheon_plus_shoes", "des_dovekie"])
 @pytest.mark.parametrize("model", ["CPL", "3CDM", "20CDM"])
-def test_the_smooth_basis_moves_ln_l_by_under_two_hundredths(released, emulator, name, model):
-    prior, data = make_prior(model, "late"), released(name)
+def test_the_smooth_basis_moves_ln_l_by_under_two_hundredths(store, emulator, name, model):
+    prior, data = make_prior(model, "late"), beside(name)
     fast = Posterior(prior, [data], emulator)
     estimate = integrate(fast, np.random.default_rng(0), 300, 5_000_000)
     points = fast.transform(estimate.x[:, :300])[0]
-    full = data.log_likelihood(FastTheory(prior, needs_of([data]), emulator).predict(points))
+    full = data.log_likelihood(FastTheory(prior, data.needs, emulator).predict(points))
     assert np.abs(fast.log_likelihood(fast.theory.predict(points)) - full).max() < 0.02
 
 
-def cobaya_likelihoods(store, folder):
-    def root(ending, levels):
-        return str(store(ending).parents[levels])
-
-    store("Union3/full_long.dataset"), store("PantheonPlus/config.dataset")
-    plik = Path(root("planck2018_plik_lite/blmin.dat", 0))
-    names = {"data": "cl_cmb_plik_v22", "blmin": "blmin", "blmax": "blmax", "weights": "bweight"}
-    lines = [f"{key} = {plik / name}.dat" for key, name in names.items()]
-    lines += [f"cov_file_binary = {plik}/c_matrix_plik_v22.dat", "use_cl = tt te ee", "lmax = 2508"]
-    lines += ["nbintt = 215", "nbinte = 199", "nbinee = 199", "bin_lmin_offset = 30"]
-    (folder / "plik.dataset").write_text("\n".join(lines))
-    (folder / "data").mkdir()
-    (folder / "data" / "bao_data").symlink_to(root("desi_gaussian_bao_ALL_GCcomb_mean.txt", 1))
-    (folder / "data" / "sn_data").symlink_to(root("DES-Dovekie/config.dataset", 1))
-    return {
-        "desi_dr2": ("bao.desi_dr2", None),
-        "union3": ("sn.union3", None),
-        "pantheon_plus": ("sn.pantheonplus", None),
-        "des_dovekie": ("sn.desdovekie", None),
-        "planck2018": (
-            "planck_2018_highl_plik.TTTEEE_lite_native",
-            {"path": str(folder), "dataset_file": str(folder / "plik.dataset")},
-        ),
-    }
+@pytest.mark.parametrize(
+    "names", [["planck2018", "planck_pr4_lensing"], ["act_dr6_lite", "planck2018", "act_lensing"]]
+)
+def test_projecting_onto_the_modes_changes_no_likelihood(store, emulator, names):
+    datasets = [beside(name, *(other for other in names if other != name)) for name in names]
+    prior = make_prior("LCDM")
+    theory = FastTheory(prior, needs_of(datasets), emulator)
+    point = PLANCK_BEST_FIT | {"theta": 1.041, "y_cal": 1.002, "A_act": 0.998, "P_act": 1.01}
+    fast = theory.predict(batch_of_one(point))
+    whole = replace(fast, values={p: theory.modes[p] @ x for p, x in fast.values.items()})
+    for data in datasets:
+        projected = data.compressed(theory.modes).log_likelihood(fast)
+        assert projected == pytest.approx(data.log_likelihood(whole), abs=1e-3)
 
 
-def test_todays_data_agree_with_cobayas_likelihoods(released, store, tmp_path, monkeypatch):
-    # cobaya would look for the version files that its own installer leaves.
-    monkeypatch.setattr(InstallableLikelihood, "is_installed", classmethod(lambda *a, **k: True))
-    theirs = cobaya_likelihoods(store, tmp_path)
-    ours = {name: DataSet(name, released(name).terms[:1]) for name in theirs}
-    prior, needs = make_prior("2CDM"), needs_of(list(ours.values()))
-    params = params_block(prior) | {"A_planck": {"value": "lambda y_cal: y_cal"}}
-    params["y_cal"]["drop"] = True
-    info = {"params": params, "theory": theory_block(prior, True), "debug": logging.ERROR}
-    model = get_model(info | {"likelihood": dict(theirs.values()), "packages_path": str(tmp_path)})
-    model.add_requirements(requirements(prior, needs))
-    differences = []
-    for seed in (1, 2):
-        nodes = valid_draws(make_prior("2CDM", w=[-1.2, -0.8]), 1, seed)
-        point = {name: nodes[name][0] for name in prior.names} | FIDUCIAL | {"y_cal": 1.001}
-        expected = model.loglikes(point, return_derived=False)
-        prediction = read_prediction(model.provider, needs, point)
-        differences.append([d.log_likelihood(prediction)[0] for d in ours.values()] - expected)
-    # Union3 alone keeps the constant of its marginalised offset in cobaya.
-    np.testing.assert_allclose(differences[0], differences[1], atol=2e-3)
-    np.testing.assert_allclose(np.delete(differences[0], 1), 0, atol=2e-3)
+def test_every_quantity_follows_its_definition():
+    z, distance, rate, ruler = 0.7, 2600.0, 101.0, 147.0
+    horizon = SPEED_OF_LIGHT / rate
+    volume = (z * horizon * distance**2) ** (1 / 3)
+    expected = {"DM_over_rs": distance / ruler, "DA_over_rs": distance / (1 + z) / ruler}
+    expected |= {"DH_over_rs": horizon / ruler, "DV_over_rs": volume / ruler}
+    expected |= {"rs_over_DV": ruler / volume, "F_AP": distance / horizon}
+    expected |= {"H": rate, "H_rs": rate * ruler, "f_sigma8": 0.46}
+    observable = Expansion(np.full(len(expected), z), list(expected))
+    given = {Product.DISTANCE: distance, Product.HUBBLE: rate, Product.F_SIGMA8: 0.46}
+    values = {product: np.array([[value]]) for product, value in given.items()}
+    prediction = Prediction(observable.needs, {"rdrag": np.array([ruler])}, np.ones(1), values)
+    assert observable(prediction)[:, 0] == pytest.approx(list(expected.values()))
+    mixed = Expansion(np.array([0.0, 1.0]), ["H", "f_sigma8"]).needs.redshifts
+    assert mixed == {Product.HUBBLE: [0.0], Product.F_SIGMA8: [1.0]}
+
+
+def test_splines_are_scipys_and_zero_off_the_table():
+    rng = np.random.default_rng(0)
+    axes, table = [np.linspace(1, 2, 7), np.linspace(-3, 5, 11)], rng.normal(size=(7, 11))
+    points = rng.uniform([1, -3], [2, 5], (200, 2)).T
+    surface = Splined.through(ParameterValues(["x", "y"]), axes, table)
+    expected = RectBivariateSpline(*axes, table).ev(*points)
+    np.testing.assert_allclose(surface.log_likelihood(points), expected, atol=1e-10)
+    line = Splined.through(ParameterValues(["x"]), axes[:1], table[:, 0])
+    expected = CubicSpline(axes[0], table[:, 0])(points[0])
+    np.testing.assert_allclose(line.log_likelihood(points[:1]), expected, atol=1e-10)
+    assert np.isneginf(line.log_likelihood(np.array([[0.99, 2.01, np.nan]]))).all()
+
+
+def test_mocks_of_a_splined_table_scatter_as_its_likelihood(store):
+    forest, rng = beside("sdss_bao").terms[-1], np.random.default_rng(0)
+    mean, covariance = forest.moments()
+    shifts = np.array([forest.simulated(mean, rng).origin - forest.origin for _ in range(4000)])
+    assert shifts.mean(axis=0) / shifts.std(axis=0) == pytest.approx([0, 0], abs=0.05)
+    np.testing.assert_allclose(np.cov(shifts.T), covariance, rtol=0.1)
+    exact = forest.simulated(mean, None)
+    best = minimize(lambda x: -exact.log_likelihood(x[:, None])[0], mean, method="Nelder-Mead").x
+    assert (best - mean) / shifts.std(axis=0) == pytest.approx([0, 0], abs=0.02)

@@ -102,7 +102,7 @@ $defs:
             parameter:
               enum:
                 [H0, omegam, rdrag, ombh2, omch2, theta, tau, ns, logA,
-                 hrd, sigma8, S8, age, mnu, omk]
+                 hrd, thetastar, sigma8, S8, age, mnu, omk]
             mean: {type: number}
             sd: {type: number, exclusiveMinimum: 0}
       - if: {required: [kind], properties: {kind: {const: subset}}}

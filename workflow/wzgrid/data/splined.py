@@ -33,13 +33,13 @@ class Splined(Tabulated):
 
     @classmethod
     def through(cls, observable: Observable, axes: list[Array], log_like: Array) -> Self:
-        """From evenly spaced axes, and ln L on their grid."""
-        coefficients = table = log_like - log_like.max()
+        """From evenly spaced axes, and ln L on their grid, whose peak is near 0."""
+        coefficients = log_like
         for _ in axes:
             coefficients = _coefficients(coefficients).T
         origin = np.array([axis[0] for axis in axes])
         step = np.array([np.ptp(axis) / (len(axis) - 1) for axis in axes])
-        return cls(observable, origin, step, table, True, coefficients=coefficients.copy())
+        return cls(observable, origin, step, log_like, True, coefficients=coefficients.copy())
 
     def _interpolate(self, cell: Array, fraction: Array) -> Array:
         flat, width = self.coefficients.ravel(), self.coefficients.shape[-1]

@@ -16,7 +16,13 @@ from wzgrid.data.terms import Gaussian
 
 _REACH = 5
 """Standard deviations by which a mean may lie outside its prior."""
-_DERIVED_RANGES = {"hrd": (10, 400), "sigma8": (0, 3), "S8": (0, 3), "age": (1, 100)}
+_DERIVED_RANGES: dict[str, Range] = {
+    "hrd": (10, 400),
+    "sigma8": (0, 3),
+    "S8": (0, 3),
+    "age": (1, 100),
+    "thetastar": (0.5, 10),
+}
 """These have no prior of their own. The ranges are wide, and catch only a wrong unit."""
 
 
