@@ -17,7 +17,7 @@ set-resource-scopes:
 group-components:
   cells: 16 # fast cells in one Slurm job
 
-# `sample` sizes itself from its settings, in workflow/wzgrid/cost.py.
+# `sample` sizes itself from its settings, in workflow/wzgrid/study/cost.py.
 set-resources:
   read_data:
     # A covariance in text takes several times its size to parse and factorise.
@@ -27,10 +27,9 @@ set-resources:
   reconstruct:
     runtime: 60 * attempt
     mem_mb: 4000 * attempt
-  train_emulator: &training
+  train_emulator:
     runtime: 60 * attempt
     mem_mb: (2000 + 600 * threads) * attempt
-  extend_emulator: *training
 
 executor: slurm
 jobs: 100

@@ -42,7 +42,7 @@ def run_snakemake(folder, config, *arguments, check=True, env=None):
 def small_run(tmp_path_factory):
     """The folder of a finished run of SMALL_STUDY. Copy it before changing anything."""
     folder = tmp_path_factory.mktemp("a run")
-    run_snakemake(folder, SMALL_STUDY)
+    (folder / "screen.txt").write_text(run_snakemake(folder, SMALL_STUDY).output)
     return folder
 
 

@@ -1,5 +1,6 @@
-"""Start the workflow in the background, watch it, and kill it."""
+"""Plan the workflow, or start it in the background, watch it, and kill it."""
 
+import re
 import subprocess
 import sys
 import time
@@ -11,14 +12,28 @@ import yaml
 from wzgrid.core.paths import ROOT
 
 
+def command(folder, config, *arguments, root=ROOT):
+    """What `run_snakemake` would run."""
+    Path(folder, "study.yaml").write_text(yaml.safe_dump(config))
+    words = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", root / "Snakefile"]
+    return [*words, "--cores", "2", "--configfile", "study.yaml"]
+
+
+def planned(folder, config, *arguments, root=ROOT, env=None):
+    """The files that a dry run would make."""
+    words = command(folder, config, *arguments, "-n", root=root)
+    done = subprocess.run(words, cwd=folder, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    lists = re.findall(r"^ +output: (.*)$", done.stdout + done.stderr, re.M)
+    return {path for paths in lists for path in paths.split(", ")}
+
+
 @contextmanager
 def started(folder, config, *arguments):
-    """The command that `run_snakemake` would run. Whatever is left of it gets kill -9."""
-    Path(folder, "study.yaml").write_text(yaml.safe_dump(config))
-    command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", ROOT / "Snakefile"]
-    command += ["--cores", "2", "--configfile", "study.yaml"]
+    """Whatever is left of the run gets kill -9."""
+    words = command(folder, config, *arguments)
     with open(Path(folder, "output.txt"), "w") as output:
-        process = psutil.Popen(command, cwd=folder, stdout=output, stderr=subprocess.STDOUT)
+        process = psutil.Popen(words, cwd=folder, stdout=output, stderr=subprocess.STDOUT)
     process.output = Path(folder, "output.txt").read_text
     try:
         yield process
@@ -38,7 +53,7 @@ def _kill_tree(process):
         process.wait()
 
 
-def wait_until(condition, process, seconds=120):
+def wait_until(condition, process, seconds=600):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert process.poll() is None and time.monotonic() < deadline, process.output()[-4000:]

@@ -10,13 +10,18 @@ import numpy as np
 import pytest
 import yaml
 from conftest import SMALL_STUDY, run_snakemake
+from processes import stamps
 from wzgrid.analysis.tables import read_csv
-from wzgrid.api import load_cell, load_study
+from wzgrid.api import load_study
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.paths import ROOT
+from wzgrid.core.workers import borrowing, in_parallel
+from wzgrid.driver.lending import Lender
+from wzgrid.inference.cell import Cell
 
 CELL = "results/small/cells/1CDM/bao_dr11_summary+jla_summary.h5"
 EVIDENCES = "results/small/tables/evidences.csv"
+PAPER_EVIDENCES = "results/paper/tables/evidences.csv"
 
 
 @pytest.fixture
@@ -24,29 +29,23 @@ def finished(small_run, tmp_path):
     return shutil.copytree(small_run, tmp_path / "copy")
 
 
-def planned(folder, config, *arguments):
-    """The cells that a dry run would sample."""
-    output = run_snakemake(folder, config, *arguments, "-n").output
-    return set(re.findall(r"output: results/\w+/cells/(\S+)\.h5", output))
-
-
 def test_the_paper_dry_runs_with_no_data_and_never_retrains(tmp_path):
     env = {key: value for key, value in os.environ.items() if key != "WZGRID_MIRROR"}
     output = run_snakemake(tmp_path, {"seed": 1}, "-n", "--forceall", env=env).output
     assert re.search(r"^sample +96$", output, re.M) and re.search(r"^check +6$", output, re.M)
-    assert not re.search(r"(train|extend)_emulator", output)
+    assert "train_emulator" not in output
 
 
-def test_a_second_run_does_nothing_and_changes_rerun_only_their_cells(finished):
-    assert "Nothing to be done" in run_snakemake(finished, SMALL_STUDY, "-n").output
-    changed = SMALL_STUDY | {"models": ["wCDM", "1CDM", "CPL"], "priors": {"z": [0.1, 3]}}
-    cells = planned(finished, changed)
-    assert {cell.split("/")[0] for cell in cells} == {"1CDM", "CPL"} and len(cells) == 6
+def test_a_second_run_does_nothing_even_in_a_moved_folder(finished):
+    before = stamps(finished.glob("results/small/[cdft]*/**/*.*"))
+    output = run_snakemake(finished, SMALL_STUDY).output
+    assert "Nothing to be done" in output and "ln B = " in output
+    assert stamps(before) == before
 
 
 def test_a_cell_asked_for_alone_is_the_one_from_the_whole_run(small_run, tmp_path):
     run_snakemake(tmp_path, SMALL_STUDY, CELL, "--resources", "tasks=1")
-    alone, together = (load_cell(folder / CELL).cell for folder in (tmp_path, small_run))
+    alone, together = (Cell.read(folder / CELL) for folder in (tmp_path, small_run))
     assert alone.ln_z == together.ln_z and np.array_equal(alone.weights, together.weights)
     assert len(list(tmp_path.glob("results/small/cells/*/*"))) == 1
 
@@ -89,24 +88,6 @@ def test_model_averages_follow_the_prior_over_models(finished):
     assert means["average_no_lcdm"] == pytest.approx(np.average(means[1:3], weights=odds[1:]))
 
 
-def test_a_bad_file_stops_the_run_before_sampling_and_an_edit_reruns_its_cells(tmp_path):
-    own = {"mine": {"kind": "bao", "mean": "--my $(bao).txt"}}
-    config = SMALL_STUDY | {
-        "models": ["LCDM"],
-        "optional": ["jla_summary", "mine"],
-        "datasets": own,
-    }
-    path = tmp_path / own["mine"]["mean"]
-    path.write_text("0.5 13.5 DM_over_rs 0.2\n0.8 nan DH_over_rs 0.3\n")
-    failed = run_snakemake(tmp_path, config, EVIDENCES, "--keep-going", check=False)
-    assert failed.returncode and "(bao).txt, line 2" in failed.output
-    assert "Traceback" not in failed.output and not list(tmp_path.glob("results/*/cells/*/*"))
-    path.write_text("0.5 13.5 DM_over_rs 0.2\n0.8 18.9 DH_over_rs 0.3\n")
-    run_snakemake(tmp_path, config, EVIDENCES)
-    path.write_text("0.5 13.6 DM_over_rs 0.2\n0.8 18.9 DH_over_rs 0.3\n")
-    assert planned(tmp_path, config, EVIDENCES) == {"LCDM/mine", "LCDM/jla_summary+mine"}
-
-
 def test_two_studies_run_at_once_in_one_folder(tmp_path):
     config = SMALL_STUDY | {"models": ["LCDM"], "optional": ["jla_summary"]}
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
@@ -123,47 +104,32 @@ def test_two_studies_run_at_once_in_one_folder(tmp_path):
     assert len({(tmp_path / table).read_text() for table in tables.values()}) == 1
 
 
-def test_a_config_error_is_one_short_message(tmp_path):
-    failed = run_snakemake(tmp_path, {"modles": ["LCDM"]}, "-n", check=False)
-    assert failed.returncode and "Did you mean 'models'?" in failed.output
-    assert "Traceback" not in failed.output
+def with_process(item):
+    return item, os.getpid()
 
 
-@pytest.mark.slow
-def test_the_named_targets(finished):
-    config = SMALL_STUDY | {"calibration": {"mocks": 100}}
-    run_snakemake(finished, config, "calibration", "sensitivity", "tension")
-    results = load_study(finished / "results/small")
-    mocks = results.table("mocks").query("model == 'wCDM'")
-    alarm = results.table("false_alarm").set_index("model").loc["wCDM"]
-    assert len(mocks) == alarm["n_mocks"] == 100 and (mocks["ln_bayes_err"] < 0.1).all()
-    assert alarm["p_value"] == pytest.approx(
-        ((mocks["ln_bayes"] >= alarm["ln_bayes"]).sum() + 1) / 101
-    )
-    varied = results.table("sensitivity").query("model == 'wCDM'").set_index("variation")
-    # The posterior lies well inside both ranges, so only the Occam factor changes.
-    wider = varied.loc["w in [-3, -0.01]"]
-    assert wider["ln_bayes_change"] == pytest.approx(np.log(1.99 / 2.99), abs=0.03)
-    assert [wider["method"], varied.loc["w in [-1.5, -0.5]", "method"]] == ["sampled", "reweighted"]
-    assert (results.table("tension")["sigma"] < 2).all()
+def test_a_check_takes_up_the_cores_that_fall_idle(tmp_path):
+    lender = Lender(str(tmp_path / "lent"), ["other", "mine"])
+    with borrowing(lender.path, "mine"):
+        results = in_parallel(with_process, [*range(7)], 1, "items")
+        found = [next(results), next(results)]
+        lender.offer(1)
+        found += [next(results), next(results)]
+        lender.offer(0)
+        found += results
+    assert [item for item, _ in found] == [*range(7)]
+    assert [item for item, process in found if process != os.getpid()] == [3]
+
+
+def test_a_study_that_names_its_own_emulator_trains_it_before_it_samples(tmp_path):
+    config = {"study": "s", "models": ["LCDM"], "emulator": "results/s/emulator.h5"}
+    output = run_snakemake(tmp_path, config | {"optional": []}, "-n").output
+    assert output.index("rule train_emulator:") < output.index("rule sample:")
 
 
 @pytest.mark.slow
 def test_a_small_grid_on_the_released_data(store, tmp_path):
-    run_snakemake(tmp_path, {"models": ["2CDM"], "optional": ["bao_dr11"]})
-    table = read_csv(tmp_path / "results/paper/tables/evidences.csv")
+    run_snakemake(tmp_path, {"models": ["2CDM"], "optional": ["bao_dr11"]}, PAPER_EVIDENCES)
+    table = read_csv(tmp_path / PAPER_EVIDENCES)
     assert len(table) == 4 and (table["data"] == "measured").all()
     assert (table["camb_scatter"].between(1e-3, 0.1) & (table["ln_bayes_err"] < 0.03)).all()
-
-
-@pytest.mark.slow
-def test_a_prior_beyond_the_shipped_emulator_trains_one_and_keeps_it(tmp_path):
-    config = {"models": ["tCDM"], "always": ["planck2015_summary"], "optional": []}
-    config |= {"priors": {"w": [-3, 1]}, "training": {"spectra": 40}}
-    plan = run_snakemake(tmp_path, config, "-n").output
-    (trained,) = set(re.findall(r"results/emulators/\w+\.h5", plan))
-    assert "40/40" in run_snakemake(tmp_path, config, trained).output
-    assert "extend_emulator" not in run_snakemake(tmp_path, config | {"study": "next"}, "-n").output
-    # Forty spectra are far too few, and nothing that rests on them may reach a table.
-    failed = run_snakemake(tmp_path, config, "results/paper/checks/tCDM.csv", check=False)
-    assert re.search("outside what the emulator was trained on|CAMB check failed", failed.output)

@@ -1,6 +1,8 @@
 # Snakemake reads this on every run, so that the same command goes on after a kill.
 rerun-incomplete: true
-# Snakemake's own lock outlives a kill. workflow/rules/launch.smk takes one that does not.
+# One job that fails does not hold up those that can do without it.
+keep-going: true
+# Snakemake's own lock outlives a kill. The workflow takes one that does not.
 nolock: true
 # Otherwise Snakemake weighs every waiting cell each time that one finishes.
 scheduler: greedy

@@ -24,6 +24,7 @@ rule read_data:
         f"{OUT}/logs/data/{{name}}.log",
     wildcard_constraints:
         name=any_of(OWN),
+    priority: 3
     conda:
         ENV
     params:
@@ -54,6 +55,7 @@ rule accept_data:
     output:
         touch(f"{OUT}/data/accepted"),
     localrule: True
+    priority: 3
 
 
 # resources/summaries.yaml is a copy of this rule's output.

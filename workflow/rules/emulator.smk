@@ -2,6 +2,9 @@ from wzgrid.study.spec import camb_version
 
 
 rule train_emulator:
+    input:
+        # So that a bad file stops a run before it trains.
+        ancient(rules.accept_data.output) if STUDY.emulator == STUDY.layout.emulator else [],
     output:
         STUDY.layout.emulator,
     log:

@@ -53,10 +53,9 @@ def mpi_launcher(wildcards):
 
 
 def check_threads(wildcards):
-    """On a cluster, each check has a job of its own."""
-    shared = not ON_NODE and workflow.resource_settings.nodes is None
-    cores = workflow.resource_settings.cores if shared else None
-    return check_workers(STUDIES[wildcards.side], cores)
+    """In a local run, a check starts on one core and borrows those that fall idle."""
+    local = not ON_NODE and workflow.resource_settings.nodes is None
+    return 1 if local else check_workers(STUDIES[wildcards.side])
 
 
 def options(log, wildcards):

@@ -14,6 +14,7 @@ rule sample:
         CELL,
     log:
         ANY_SIDE.cell_log("{model}", "{combination}"),
+    priority: 1
     group:
         lambda w: None if cost(w).nested else "cells"
     conda:
@@ -42,7 +43,7 @@ rule check:
         CHECK,
     log:
         ANY_SIDE.check_log("{model}"),
-    priority: 1
+    priority: 2
     conda:
         ENV
     threads: check_threads

@@ -14,9 +14,12 @@ from wzgrid.core.paths import PACKAGE
 
 _INERT = frozenset(
     f"{PACKAGE.name}.{name}"
-    for name in ("core.errors", "core.locks", "core.progress", "data.download", "study.config")
+    for name in (
+        *("core.errors", "core.locks", "core.progress", "core.workers"),
+        *("data.download", "study.config"),
+    )
 )
-"""They report, fetch or validate. What they pass on is in the settings that are fingerprinted."""
+"""They report, schedule, fetch or validate. What they pass on is among fingerprinted settings."""
 _STRING = "|".join(rf"{quote}(?:\\.|[^\\])*?{quote}" for quote in ('"""', "'''", '"', "'"))
 _STRING_OR_FILLER = re.compile(rf"({_STRING})|\s*#[^\n]*|\s+(?=\n)", re.DOTALL)
 

@@ -18,6 +18,9 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
+    # Otherwise glibc maps and unmaps every batch's arrays, which costs a tenth of a cell's time.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     # Otherwise cobaya starts MPI in every job that imports it. PolyChord's ranks turn it back on.
     "COBAYA_NOMPI": "1",
     # So that PolyChord's progress reaches the log as it is made.

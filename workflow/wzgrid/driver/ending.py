@@ -30,9 +30,11 @@ def conclude(run: Run | None, stopped: bool, errors: list[str], brief: bool) -> 
         say(_NOTHING)
     if run is None:
         return
+    if run.kept_format_1:
+        say(f"The results of wzgrid 0.1 are kept whole in {run.root}/{outdated.FORMAT_1}/.")
     if run.moved:
         say(f"Tables and figures that no longer hold are now in {run.root}/{outdated.FOLDER}/.")
-    if not stopped and run.needs(run.studies[""].layout.table("evidences")):
+    if run.has_made(run.studies[""].layout.table("evidences")):
         _show_findings(run)
     if stopped and not run.stop_explained:
         logs = run.workflow.logger_manager.get_logfile()

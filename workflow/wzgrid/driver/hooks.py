@@ -15,8 +15,10 @@ from typing import Any
 from snakemake.exceptions import WorkflowError
 
 from wzgrid.core.errors import WzgridError
+from wzgrid.driver import outdated
 from wzgrid.driver.ending import conclude
 from wzgrid.driver.ledger import Ledger
+from wzgrid.driver.lending import Lender
 from wzgrid.driver.run import Run, claim
 from wzgrid.driver.screen import Progress, snakemake_muted
 from wzgrid.driver.staleness import Job, Staleness, is_our_rule
@@ -50,10 +52,12 @@ class Hooks:
         self._workflow, self._studies, self._local = workflow, studies, True
         self._run: Run | None = None
         self._held: ExitStack | None = None
+        self._reporting = False
 
     def attach(self) -> None:
         _wrap(self._workflow, "_build_dag", self._build_dag)
         _wrap(self._workflow, "execute", self._execute)
+        _wrap(self._workflow, "create_report", self._create_report)
 
     @property
     def _brief(self) -> bool:
@@ -65,7 +69,7 @@ class Hooks:
 
     def _execute(self, execute: Callable, executor_plugin: Any, **settings: Any) -> None:
         kind = executor_plugin.common_settings
-        if kind.dryrun_exec:
+        if kind.dryrun_exec or kind.touch_exec:
             return execute(executor_plugin=executor_plugin, **settings)
         self._local, stopped = kind.local_exec, False
         if self._local:
@@ -86,6 +90,10 @@ class Hooks:
         except (WzgridError, OSError) as error:
             sys.exit(f"wzgrid: {cause_of(error)}")
 
+    def _create_report(self, create: Callable, *arguments: Any, **settings: Any) -> None:
+        self._held, self._reporting = None, True
+        create(*arguments, **settings)
+
     def _build_dag(self, build: Callable) -> None:
         dag, root = self._workflow.dag, self._studies[""].layout.root
         if self._held:
@@ -105,6 +113,10 @@ class Hooks:
 
         _wrap(dag, "update_needrun", update_needrun)
         build()
+        if self._reporting and (stale := self._workflow.async_run(outdated.found(root, staleness))):
+            needed = {path for job in dag.jobs for path in job.output}
+            for path in sorted(stale & needed):
+                sys.exit(f"wzgrid: {path} is out of date. Run the study before its report.")
         if self._held and any(map(staleness.owns, dag.jobs)):
             self._begin(Run(self._workflow, self._studies, staleness, self._held))
 
@@ -116,14 +128,23 @@ class Hooks:
             for member in (member for job in jobs for member in members(job)):
                 run.started(member)
             register(jobs)
+            run.lend_idle_cores()
 
         async def finish(tell: Callable, job: Job, **options: Any) -> Any:
             for member in members(job):
                 await run.finished(member)
-            return await tell(job, **options)
+            answer = await tell(job, **options)
+            run.lend_idle_cores()
+            return answer
 
         run.begin()
         self._run = run
+        lender = Lender(self._studies[""].layout.lent_cores)
+        # A killed run may have left its offer.
+        lender.close()
+        if self._local:
+            run.lender = lender
+            run.held.callback(lender.close)
         if self._brief and run.planned:
             run.progress = Progress(run.planned)
             run.held.callback(run.progress.close)

@@ -5,6 +5,8 @@ from pathlib import Path
 from wzgrid.core.files import write_text
 
 UNFINISHED = "-"
+LACKING = "?"
+"""Ends the stamp of a file that reports a failure, or made do without what failed."""
 
 
 class Ledger:

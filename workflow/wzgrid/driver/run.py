@@ -12,7 +12,8 @@ from wzgrid.core.files import copy_file
 from wzgrid.core.locks import lock
 from wzgrid.driver import outdated
 from wzgrid.driver.commands import forking_command
-from wzgrid.driver.ledger import UNFINISHED
+from wzgrid.driver.ledger import LACKING, UNFINISHED
+from wzgrid.driver.lending import Lender
 from wzgrid.driver.screen import Notes, Progress
 from wzgrid.driver.staleness import Job, Staleness
 from wzgrid.jobs.messages import Message
@@ -40,9 +41,11 @@ class Run:
     held: ExitStack
     """What lasts as long as the run."""
     progress: Progress | None = None
+    lender: Lender | None = None
     failures: dict[str, list[str]] = field(default_factory=dict)
     """The causes, by log."""
     moved: set[str] = field(default_factory=set)
+    kept_format_1: bool = False
     worked: bool = False
     stop_explained: bool = False
     """Whether the log of a job that did not finish says why."""
@@ -59,10 +62,14 @@ class Run:
     def planned(self) -> list[Job]:
         return list(filter(self.staleness.owns, self.workflow.dag.needrun_jobs()))
 
-    def needs(self, path: str) -> bool:
-        return any(path in job.output for job in self.workflow.dag.jobs)
+    def has_made(self, path: str) -> bool:
+        """Whether the run needed the file, and made it or found it current."""
+        dag = self.workflow.dag
+        makers = (job for job in dag.jobs if path in job.output)
+        return any(dag.finished(job) or not dag.needrun(job) for job in makers)
 
     def begin(self) -> None:
+        self.kept_format_1 = outdated.keep_format_1(self.studies[""].layout)
         write_snapshot(self.studies[""], self.workflow.execution_settings.retries)
         self.moved = self.workflow.async_run(outdated.move_aside(self.root, self.staleness))
         self.workflow.iocache.clear()
@@ -73,8 +80,15 @@ class Run:
     def started(self, job: Job) -> None:
         self.staleness.ledger.record(job.output, UNFINISHED)
         self._unfinished[job], self.worked = None, True
+        if self.lender and self.staleness.is_check(job):
+            self.lender.borrowers.append(str(job.output[0]))
         if self.progress:
             self.progress.started(job)
+
+    def lend_idle_cores(self) -> None:
+        if self.lender:
+            waiting = any(True for _ in self.workflow.dag.ready_jobs)
+            self.lender.offer(0 if waiting else self.workflow.scheduler.resources["_cores"])
 
     async def finished(self, job: Job) -> None:
         self._unfinished.pop(job, None)
@@ -82,8 +96,10 @@ class Run:
             self._notes.show(Message.NOTE.read(log), log)
         if self._read_failure(job) or self._lacking & self.workflow.dag.dependencies[job].keys():
             self._lacking.add(job)
-        else:
-            self.staleness.ledger.record(job.output, await self.staleness.stamp(job))
+        stamp = await self.staleness.stamp(job)
+        self.staleness.ledger.record(job.output, stamp + LACKING * (job in self._lacking))
+        if self.lender and self.staleness.is_check(job):
+            self.lender.borrowers.remove(job.output[0])
         for path in self.moved.intersection(job.output):
             self.moved.remove(path)
             outdated.discard(self.root, path)

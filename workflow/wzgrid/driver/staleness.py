@@ -14,7 +14,7 @@ from snakemake.exceptions import MissingRuleException
 
 from wzgrid.core.fingerprint import fingerprint, module_fingerprint
 from wzgrid.core.paths import ROOT
-from wzgrid.driver.ledger import Ledger
+from wzgrid.driver.ledger import LACKING, UNFINISHED, Ledger
 from wzgrid.jobs.cells import holds_result
 from wzgrid.study.grid import Study
 
@@ -53,6 +53,12 @@ class Staleness:
                 return study, *cell
         return None
 
+    def is_check(self, job: Job) -> bool:
+        wildcards = job.wildcards_dict
+        if wildcards.keys() != {"side", "model"}:
+            return False
+        return job.output[0] == self.studies[wildcards["side"]].layout.check(wildcards["model"])
+
     async def stale_jobs(self) -> list[Job]:
         """Among this run's jobs, whether or not Snakemake means to run them."""
         jobs = list(filter(self.owns, self.dag.jobs))
@@ -63,17 +69,20 @@ class Staleness:
         """Whether the file is current, even if this run has no need of it."""
         try:
             job = await self.maker(path)
-            return job is not None and self.ledger.stamps.get(path) == await self.stamp(job)
+            made_under = self.ledger.stamps.get(path, "").removesuffix(LACKING)
+            return job is not None and made_under == await self.stamp(job)
         except (Exception, SystemExit):
             # Its rule refuses it under this config, as for a model that is gone.
             return False
 
     async def _is_current(self, job: Job) -> bool:
-        if cell := self.cell_of(job):
-            # A cell carries its own fingerprint, and so outlives a lost ledger.
-            study, model, combination = cell
-            return holds_result(str(job.output[0]), study.spec(model, combination))
         stamp, stamps = await self.stamp(job), self.ledger.stamps
+        if cell := self.cell_of(job):
+            # A cell carries its own fingerprint, and so outlives a lost ledger. The ledger
+            # catches one whose data file was edited between the plan and the job.
+            (study, model, combination), path = cell, str(job.output[0])
+            as_planned = stamps.get(path, UNFINISHED) in (stamp, UNFINISHED)
+            return as_planned and holds_result(path, study.spec(model, combination))
         return all(stamps.get(path) == stamp and Path(path).exists() for path in job.output)
 
     async def maker(self, path: str) -> Job | None:

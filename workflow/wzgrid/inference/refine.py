@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from wzgrid.core.arrays import Array, Parameters, concatenate, point_at
+from wzgrid.core.workers import in_parallel
 from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet, needs_of
-from wzgrid.inference.checking.archive import Archive, in_parallel
+from wzgrid.inference.checking.archive import Archive
 from wzgrid.inference.checking.region import Region, coordinates
 from wzgrid.inference.importance.sampler import adapt, draw
 from wzgrid.inference.posterior import Posterior

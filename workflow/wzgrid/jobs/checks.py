@@ -4,6 +4,7 @@ from pathlib import Path
 
 from wzgrid.core.files import copy_file
 from wzgrid.core.records import write_record
+from wzgrid.core.workers import borrowing
 from wzgrid.inference.cell import Cell
 from wzgrid.inference.check import check_cells
 from wzgrid.inference.verdict import Verdict, check_fingerprint, write_verdicts
@@ -37,7 +38,8 @@ def check_model(study: Study, model: str, workers: int) -> None:
         specs, raw = map(list, zip(*sampled, strict=True))
         data, emulator = cells.stored_data(study, specs), cells.stored_emulator(study)
         before = read_snapshot(layout.snapshot).started
-        found = check_cells(specs, raw, data, emulator, Path(layout.spectra), workers, before)
+        with borrowing(layout.lent_cores, layout.check(model)):
+            found = check_cells(specs, raw, data, emulator, Path(layout.spectra), workers, before)
     for (spec, old), (new, verdict) in zip(sampled, found, strict=True):
         if new is not old:
             path = layout.cell(model, spec.combination)

@@ -72,6 +72,7 @@ class Call:
             traceback.print_exc()
             Message.FAILURE.write(cause_of(error))
             return 1
+        logging.info("Done in %.2f s of CPU.", sum(os.times()[:4]))
         return 0
 
 

@@ -1,7 +1,7 @@
 """What a cell asks of a cluster. No result depends on these estimates."""
 
 from dataclasses import dataclass
-from math import ceil, gcd
+from math import ceil
 
 from wzgrid.cosmology.basis import Basis
 from wzgrid.data.foreign import Foreign
@@ -18,15 +18,10 @@ _MOST_CHECK_WORKERS = 4
 """A check decides after every few spectra whether to go on, so more would mostly wait."""
 
 
-def check_workers(study: Study, cores: int | None) -> int:
-    """For each model's check, so that the last round of checks still fills the cores.
-
-    `cores` is None where each has cores of its own. Without spectra, CAMB is too quick to share.
-    """
-    if all(study.basis(combination) != Basis.CMB for combination in study.combinations):
-        return 1
-    even = cores // gcd(cores, len(study.models)) if cores else _MOST_CHECK_WORKERS
-    return min(even, _MOST_CHECK_WORKERS)
+def check_workers(study: Study) -> int:
+    """For a check with a cluster's job to itself. Without spectra, CAMB is too quick to share."""
+    spectra = any(study.basis(combination) == Basis.CMB for combination in study.combinations)
+    return _MOST_CHECK_WORKERS if spectra else 1
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,11 @@ class Layout:
         return f"{self.root}/emulator.h5"
 
     @property
+    def lent_cores(self) -> str:
+        """While a local run lasts, the idle cores that each check may use."""
+        return f"{self.root}/.lent_cores"
+
+    @property
     def snapshot(self) -> str:
         """The checked config of the latest run, from which its jobs rebuild the study."""
         return f"{self.root}/config.json"

@@ -1,29 +1,17 @@
 """The draws that checks have put through CAMB, kept for later runs."""
 
 import time
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
 
-from wzgrid.core.progress import counted
 from wzgrid.core.records import read_record, write_record
+from wzgrid.core.workers import in_parallel
 from wzgrid.inference.checking.region import Region
 from wzgrid.theory.exact import solve_for
 from wzgrid.theory.products import Needs
 from wzgrid.theory.universe import Solution, Universe
 from wzgrid.theory.w_table import WTable
-
-
-def in_parallel(function: Any, items: list, workers: int, what: str) -> Iterator:
-    if min(workers, len(items)) < 2:
-        yield from counted(map(function, items), what, len(items))
-        return
-    with ProcessPoolExecutor(min(workers, len(items)), get_context("fork")) as pool:
-        yield from counted(pool.map(function, items), what, len(items))
 
 
 @dataclass(frozen=True)
