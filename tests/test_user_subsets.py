@@ -74,6 +74,7 @@ def test_a_range_of_supernovae_is_the_same_from_any_source(store):
         (part("union3"), "needs `drop`, `z_min` or `z_max`"),
         (part("union3", z_min=1, z_max=0.5), "below z_max"),
         (gaussian("H0", 0.73, 0.01), "far outside its prior"),
+        (gaussian("w0", -1, 0.1), "cannot be on 'w0'.*one of .*mnu"),
         (gaussian("age", 13.8e9, 1e8), "Check the units"),
     ],
 )
@@ -89,3 +90,20 @@ def test_a_gaussian_on_curvature_sees_zero_in_a_flat_model():
     assert np.average(curved.samples["omk"], weights=curved.weights) == pytest.approx(
         0.04, abs=0.002
     )
+
+
+@pytest.mark.parametrize(
+    ("parameter", "mean", "sd", "sampled"),
+    [
+        ("H0", 70, 1, "omegam H0 rdrag mnu"),
+        ("mnu", 0.3, 0.05, "omegam H0 rdrag mnu"),
+        ("omch2", 0.13, 0.002, "omegam H0 ombh2 mnu"),
+        ("theta", 1.041, 0.001, "ombh2 omch2 theta mnu"),
+    ],
+)
+def test_a_gaussian_alone_is_the_posterior_of_its_parameter(parameter, mean, sd, sampled):
+    cell = make_cell("LCDM+mnu", ["mine"], datasets={"mine": gaussian(parameter, mean, sd)})
+    assert sorted(cell.prior.names) == sorted(sampled.split())
+    values = cell.samples[parameter]
+    assert np.average(values, weights=cell.weights) == pytest.approx(mean, abs=0.06 * sd)
+    assert np.sqrt(np.cov(values, aweights=cell.weights)) == pytest.approx(sd, rel=0.05)

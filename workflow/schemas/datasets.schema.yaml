@@ -99,10 +99,7 @@ $defs:
           additionalProperties: false
           properties:
             <<: *common
-            parameter:
-              enum:
-                [H0, omegam, rdrag, ombh2, omch2, theta, tau, ns, logA,
-                 hrd, thetastar, sigma8, S8, age, mnu, omk]
+            parameter: {description: One that every model predicts., type: string}
             mean: {type: number}
             sd: {type: number, exclusiveMinimum: 0}
       - if: {required: [kind], properties: {kind: {const: subset}}}

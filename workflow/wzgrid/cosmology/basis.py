@@ -94,8 +94,8 @@ class Basis(StrEnum):
 
     @classmethod
     def for_parameter(cls, name: str) -> "Basis":
-        """The least that data on a parameter need. Those of recombination call for theta."""
-        if name in ("omch2", "theta", "thetastar"):
+        """The least that data on a parameter need. An acoustic scale calls for theta."""
+        if name in ("theta", "thetastar"):
             return cls.ACOUSTIC
         return next((b for b in cls if name in (*b.sampled, *b.derived)), cls.LATE)
 

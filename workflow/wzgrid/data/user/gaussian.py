@@ -8,6 +8,8 @@ import numpy as np
 
 from wzgrid.core.arrays import Range
 from wzgrid.core.errors import WzgridError
+from wzgrid.cosmology.basis import BASE
+from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.data.dataset import DataSet
 from wzgrid.data.download import Store
 from wzgrid.data.likelihood import Likelihood
@@ -42,7 +44,14 @@ class GaussianParameter(Likelihood):
 
 def gaussian(name: str, entry: dict[str, Any], priors: Mapping[str, Range]) -> Likelihood:
     parameter, mean, sd = entry["parameter"], float(entry["mean"]), float(entry["sd"])
-    low, high = {**_DERIVED_RANGES, **priors}[parameter]
+    ranges = {known: priors[known] for known in (*BASE, *EXTENSIONS)} | _DERIVED_RANGES
+    if parameter not in ranges:
+        raise WzgridError(
+            f"datasets.{name}: a Gaussian cannot be on {parameter!r}. It is data for every model, "
+            f"so it must be on one of {', '.join(ranges)}. A model under `dark_energy` can give "
+            "its own parameters normal priors."
+        )
+    low, high = ranges[parameter]
     if not low - _REACH * sd < mean < high + _REACH * sd:
         raise WzgridError(
             f"datasets.{name} puts {parameter} at {mean:g}, far outside its prior "
