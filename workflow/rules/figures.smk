@@ -1,3 +1,5 @@
+CORNERS = STUDY.layout.path("tables/corners/{combination}.h5")
+
 for kind_name, kind in KINDS.items():
 
     rule:
@@ -39,7 +41,7 @@ rule tabulate_corners:
         cells=lambda w: cells(combinations=[w.combination]),
         checks=checks(),
     output:
-        f"{OUT}/tables/corners/{{combination}}.h5",
+        CORNERS,
     log:
         f"{OUT}/logs/corners/{{combination}}.log",
     localrule: True
@@ -51,4 +53,4 @@ rule tabulate_corners:
         "job figures:tabulate_corners --log {log:q} --combination={wildcards.combination:q}"
 
 
-FIGURES = figures("figures")
+FIGURES = figures("figures") + expand(CORNERS, combination=STUDY.picked("figures"))

@@ -3,7 +3,7 @@ from wzgrid.analysis.planes import planes_path
 from wzgrid.core.fingerprint import code_fingerprint
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.figures.appearance import appearance
-from wzgrid.figures.kinds import KINDS, Scope, combinations_of, figure_stem, grid_model, models_of
+from wzgrid.figures.kinds import KINDS, Scope, combinations_of, figure_stem, grid_model, models_drawn, models_of
 
 try:
     APPEARANCE = appearance(STUDY)
@@ -20,12 +20,12 @@ def figures(target):
     return [
         path
         for name, kind in KINDS.items()
-        if kind.target == target and models_of(STUDY, name)
+        if kind.target == target and models_drawn(STUDY, name)
         for path in expand(
             figure_path(name, "{suffix}"),
             suffix=["pdf", "png"],
             **{
-                wildcard: models_of(STUDY, name) if wildcard == "model" else STUDY.picked(target)
+                wildcard: models_drawn(STUDY, name) if wildcard == "model" else STUDY.picked(target)
                 for wildcard in kind.per
             },
         )
@@ -54,7 +54,7 @@ def figure_inputs(name):
 
 
 def figure_fingerprint(name):
-    shared = code_fingerprint("wzgrid.figures.draw"), APPEARANCE, STUDY.config["always"]
+    shared = code_fingerprint("wzgrid.figures.draw"), APPEARANCE
     return lambda w: stage(f"wzgrid.figures.{name}", shared, figure_subject(name, w))
 
 

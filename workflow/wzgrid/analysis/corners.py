@@ -1,8 +1,8 @@
 """The marginal densities that corner plots draw, found by GetDist."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,8 +23,9 @@ SHARED = (BASE["omegam"].name, BASE["H0"].name)
 # In standard deviations. The automatic 1D bandwidth collapses on a flat posterior, and a kernel
 # of half this width shows the noise of the weights as a second peak.
 _SMOOTHING = {"smooth_scale_1D": 0.3, "smooth_scale_2D": 0.3}
-# Above this correlation GetDist would take up to a hundred times the bins.
-_GRIDS = {"fine_bins": 256, "fine_bins_2D": 80, "max_corr_2D": 0.85}
+_THIN = 0.85
+"""Above this correlation GetDist needs up to a hundred times the bins, so the pair is sheared."""
+_GRIDS = {"fine_bins": 256, "fine_bins_2D": 80, "max_corr_2D": _THIN}
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,14 @@ class Joint:
     """(y, x), with a peak of one."""
     levels: Array
     """The densities that enclose 95% and 68%."""
+    shear: Array = field(default_factory=lambda: np.zeros(2))
+    """The grid is of x - shear[0] y and y - shear[1] x. At most one is not zero."""
+
+    @property
+    def mesh(self) -> tuple[Array, Array]:
+        """The two parameters at each point of `density`."""
+        x, y = np.meshgrid(self.x, self.y)
+        return x + self.shear[0] * y, y + self.shear[1] * x
 
 
 @dataclass(frozen=True)
@@ -88,17 +97,40 @@ def set_by_prior(cell: Cell) -> list[str]:
     return [name for name, constraint in found.items() if constraint.kind == Kind.PRIOR]
 
 
-def credible_levels(density: Array) -> Array:
-    """GetDist's own are wrong when a level falls on a prior edge, as for loose nodes it can."""
-    rows, columns = (np.r_[0.5, np.ones(size - 2), 0.5] for size in density.shape)
-    mass = np.maximum(density, 0) * np.outer(rows, columns)
+def credible_levels(density: Array, mass: Array) -> Array:
+    """From the samples' weight at each point of the grid, so that smoothing widens no region."""
     return np.quantile(density, [0.05, 0.32], weights=mass, method="inverted_cdf")
+
+
+def _shear(samples: Any, x: str, y: str) -> Array:
+    """The slopes that take a thin ridge out of x or of y, whichever is off the prior's edge."""
+    covariance = samples.cov([x, y])
+    if covariance[0, 1] ** 2 < _THIN**2 * covariance[0, 0] * covariance[1, 1]:
+        return np.zeros(2)
+    at_edge = samples.paramNames.parWithName(y).has_limits
+    return covariance[0, 1] / np.diag(covariance)[::-1] * [at_edge, not at_edge]
+
+
+def _joint(samples: Any, x: str, y: str) -> Joint:
+    shear, names, columns = _shear(samples, x, y), [x, y], np.array([samples[x], samples[y]])
+    columns -= shear[:, None] * columns[::-1]
+    for axis in np.flatnonzero(shear):
+        names[axis] = f"{x}-{y}"
+        samples.addDerived(columns[axis], names[axis])
+    found = samples.get2DDensity(*names)
+    column, row = (
+        np.rint((values - grid[0]) / (grid[1] - grid[0])).clip(0, len(grid) - 1).astype(int)
+        for values, grid in zip(columns, (found.x, found.y), strict=True)
+    )
+    density = found.P.astype("f4")
+    mass = np.bincount(row * len(found.x) + column, samples.weights, density.size)
+    return Joint(found.x, found.y, density, credible_levels(density.ravel(), mass), shear)
 
 
 def corner_of(cell: Cell, names: list[str]) -> Corner:
     """Of those among these parameters that vary in the cell."""
-    parameters = [p for name in names for p in varying(cell) if p.name == name]
-    if not parameters:
+    free = {parameter.name: parameter for parameter in varying(cell)}
+    if not (parameters := [free[name] for name in names if name in free]):
         return Corner({}, {}, {}, [])
     found = Corner({}, {}, {}, [name for name in set_by_prior(cell) if name in names])
     samples = getdist_samples(cell, parameters, **_SMOOTHING, **_GRIDS)
@@ -106,9 +138,7 @@ def corner_of(cell: Cell, names: list[str]) -> Corner:
         curve = samples.get1DDensity(parameter.name)
         found.grids[parameter.name], found.curves[parameter.name] = curve.x, curve.P
     for x, y in combinations(found.grids, 2):
-        joint = samples.get2DDensity(x, y)
-        density = joint.P.astype("f4")
-        found.joints[f"{x} {y}"] = Joint(joint.x, joint.y, density, credible_levels(density))
+        found.joints[f"{x} {y}"] = _joint(samples, x, y)
     return found
 
 

@@ -11,8 +11,8 @@ BASE = {
     for parameter in (
         Parameter("omegam", r"\Omega_m", _BASE),
         # BAO fix the product of H0 and r_d, which is a straight line in the logarithms.
-        Parameter("H0", "H_{0}", _BASE, logarithmic=True),
-        Parameter("rdrag", "r_d", _BASE, speed=Speed.LIKELIHOOD, logarithmic=True),
+        Parameter("H0", "H_{0}", _BASE, logarithmic=True, unit="km/s/Mpc"),
+        Parameter("rdrag", "r_d", _BASE, speed=Speed.LIKELIHOOD, logarithmic=True, unit="Mpc"),
         Parameter("ombh2", r"\Omega_b h^2", _BASE),
         Parameter("omch2", r"\Omega_c h^2", _BASE),
         Parameter("theta", r"100\theta_\mathrm{MC}", _BASE),
@@ -24,7 +24,7 @@ BASE = {
 DERIVED = {
     parameter.name: parameter
     for parameter in (
-        Parameter("hrd", "h r_d", _DERIVED),
+        Parameter("hrd", "h r_d", _DERIVED, unit="Mpc"),
         Parameter("age", r"t_0\,[\mathrm{Gyr}]", _DERIVED),
         Parameter("q0", "q_0", _DERIVED),
         Parameter("sigma8", r"\sigma_8", _DERIVED),

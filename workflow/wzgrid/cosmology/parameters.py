@@ -107,6 +107,7 @@ class Parameter:
     """False for a coordinate that serves the sampler alone."""
     logarithmic: bool = False
     """Whether posteriors are straighter in its logarithm."""
+    unit: str = ""
 
     @property
     def sampled(self) -> bool:

@@ -89,4 +89,5 @@ def appearance(study: Study) -> list[Any]:
             _check_ranges(study, settings["ranges"])
     overlaid(study)
     labels = [study.sources[name].label for name in study.dataset_names]
-    return [path and sha256(path), settings["colours"], settings["ranges"], labels]
+    grid = study.config["always"], len(study.combinations)
+    return [path and sha256(path), settings["colours"], settings["ranges"], labels, grid]

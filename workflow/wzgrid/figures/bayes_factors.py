@@ -11,7 +11,8 @@ from matplotlib.colors import BoundaryNorm
 from wzgrid.analysis.tables import FAILED, model_label
 from wzgrid.core.arrays import Array
 from wzgrid.cosmology.model import REFERENCE
-from wzgrid.figures.sheet import Sheet, column_room, folded, name_columns, text_width
+from wzgrid.figures.lettering import folded, text_width
+from wzgrid.figures.sheet import Sheet, column_room, name_columns
 from wzgrid.figures.style import LN_BAYES, name_rows, plain, signed
 from wzgrid.figures.view import View
 

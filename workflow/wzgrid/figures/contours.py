@@ -9,7 +9,7 @@ from wzgrid.cosmology.basis import BASE, DERIVED
 from wzgrid.cosmology.parameters import Parameter
 from wzgrid.figures.sheet import Sheet
 from wzgrid.figures.style import plain, series
-from wzgrid.figures.triangle import triangle
+from wzgrid.figures.triangle import Layer, triangle
 from wzgrid.figures.view import FAILURE, View
 from wzgrid.inference.cell import Cell
 
@@ -44,8 +44,9 @@ def draw(view: View) -> Sheet:
     for combination in order:
         colour = series(view.combinations.index(combination), len(view.combinations))["color"]
         filled = len(order) <= _MOST_FILLED or combination == order[-1]
-        layers.append((corner_of(cells[combination], [p.name for p in parameters]), colour, filled))
-        handle = Patch(color=colour, alpha=0.7, lw=0) if filled else Line2D([], [], color=colour)
+        corner = corner_of(cells[combination], [p.name for p in parameters])
+        layers.append(Layer(corner, colour, filled, outlined=len(order) > 1))
+        handle = Patch(color=colour, alpha=0.65, lw=0) if filled else Line2D([], [], color=colour)
         entries[plain(view.short_label(combination))] = handle
     sheet = triangle(view, f"{heading}\n{view.key}", parameters, layers)
     failed = [view.short_label(c) for c in view.combinations if c not in cells]

@@ -3,7 +3,7 @@
 from wzgrid.analysis.corners import corner_of, corner_parameters, own_parameters
 from wzgrid.figures.sheet import Sheet
 from wzgrid.figures.style import MAIN
-from wzgrid.figures.triangle import triangle
+from wzgrid.figures.triangle import Layer, triangle
 from wzgrid.figures.view import View
 
 
@@ -15,4 +15,4 @@ def draw(view: View) -> Sheet:
     if (shown := len({*parameters} & {*dark_energy})) < len(dark_energy):
         heading += f" ({shown} of its {len(dark_energy)} dark energy parameters)"
     corner = corner_of(cell, [parameter.name for parameter in parameters])
-    return triangle(view, heading, parameters, [(corner, MAIN, True)])
+    return triangle(view, heading, parameters, [Layer(corner, MAIN)])

@@ -9,7 +9,7 @@ from wzgrid.analysis.tables import model_label
 from wzgrid.core.arrays import Range
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.figures.sheet import Sheet
-from wzgrid.figures.style import REDSHIFT, shade_band
+from wzgrid.figures.style import REDSHIFT, ink, shade_band
 from wzgrid.figures.view import View, where
 
 _QUANTITIES = {
@@ -44,7 +44,7 @@ def draw(view: View) -> Sheet:
             last, title = row == len(shown) - 1, model_label(model) * (column == 1)
             axes = sheet.axes(row * len(_QUANTITIES) + column, REDSHIFT * last, ylabel, title)
             shade_band(axes, band, f"{name}_")
-            axes.plot(lcdm["z"], lcdm[f"{name}_q50"], "--", color="0.2", lw=0.7, label="ΛCDM")
+            axes.plot(lcdm["z"], lcdm[f"{name}_q50"], "--", color=ink(), lw=0.7, label="ΛCDM")
             if logarithmic and limits[0] > 0:
                 axes.set_yscale("log")
                 few_decades = limits[1] / limits[0] < 1000

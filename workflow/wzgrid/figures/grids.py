@@ -4,7 +4,8 @@ from matplotlib.axes import Axes
 
 from wzgrid.analysis.planes import Reconstruction
 from wzgrid.analysis.tables import FAILED, model_label
-from wzgrid.figures.sheet import LINE, Sheet, grid_shape, wrapped
+from wzgrid.figures.lettering import SMALL, wrapped
+from wzgrid.figures.sheet import LINE, Sheet, grid_shape
 from wzgrid.figures.style import REDSHIFT, WARNING, plain
 from wzgrid.figures.view import View
 
@@ -16,14 +17,15 @@ def plane_grid(
     combinations = view.combinations
     shape = _, columns = grid_shape(len(combinations))
     width = min(max(5.9 / columns - 0.12, 1.35), 2.9)
-    titles = [wrapped(view.short_label(combination), width) for combination in combinations]
-    room = LINE * max(map(len, titles)) + 0.08
+    titles = [wrapped(view.short_label(combination), width / SMALL) for combination in combinations]
+    room = SMALL * LINE * max(map(len, titles)) + 0.12
     heading = f"{model_label(view.model)}: {subject}\n{view.key}"
     sheet = Sheet(heading, shape, (width, 0.7 * width), (0.14, room), right=right, top=room)
     panels = []
     for index, (combination, title) in enumerate(zip(combinations, titles, strict=True)):
         first, last = index % columns == 0, index + columns >= len(combinations)
-        axes = sheet.axes(index, REDSHIFT * last, ylabel * first, plain("\n".join(title)))
+        axes = sheet.axes(index, REDSHIFT * last, ylabel * first)
+        axes.set_title(plain("\n".join(title)), size="small")
         axes.tick_params(labelleft=first, labelbottom=last)
         axes.locator_params(nbins=4)
         axes.set_xlim(view.z_limits)

@@ -37,6 +37,8 @@ class Kind:
     """The config section that picks its combinations, and the target that asks for it."""
     shows_lcdm: bool = False
     """Whether it has something to show of LCDM alone."""
+    needs_free_w: bool = False
+    """Whether the default run leaves it out for LCDM with extensions, whose w is -1 too."""
 
 
 _DATA, _MODEL, _CELL = ("combination",), ("model",), ("combination", "model")
@@ -45,14 +47,18 @@ _OWN = Scope.MODEL
 KINDS = {
     "nodes": Kind("How nodes define w(z)", scope=Scope.NOTHING, shows_lcdm=True),
     "bayes_factors": Kind("Bayes factors", shows_lcdm=True),
-    "reconstruction_grid": Kind("w(z) for every combination", scope=_OWN, planes=True),
-    "kl_grid": Kind("Information gained at each z", scope=_OWN, planes=True),
-    "reconstruction": Kind("Prior and posterior of w(z)", per=_CELL, scope=_OWN, planes=True),
+    "reconstruction_grid": Kind(
+        "w(z) for every combination", scope=_OWN, planes=True, needs_free_w=True
+    ),
+    "kl_grid": Kind("Information gained at each z", scope=_OWN, planes=True, needs_free_w=True),
+    "reconstruction": Kind(
+        "Prior and posterior of w(z)", per=_CELL, scope=_OWN, planes=True, needs_free_w=True
+    ),
     "corner": Kind("Parameter constraints", per=_CELL, scope=_OWN),
     "contours": Kind("Combinations overlaid", per=_MODEL, scope=_OWN, shows_lcdm=True),
     "averages": Kind("Model-averaged w(z)", per=_DATA, planes=True, shows_lcdm=True),
     "evidence_by_nodes": Kind("Evidence against nodes", per=_DATA),
-    "phantom": Kind("P(w below −1) and crossing", ("bands", "crossing"), _DATA),
+    "phantom": Kind("P(w below −1) and crossing", ("bands", "crossing"), _DATA, needs_free_w=True),
     "density": Kind("Dark energy density, Om(z) and q(z)", ("bands",), _DATA),
     "residuals": Kind(
         "Residuals from ΛCDM", ("residuals", "residual_bands"), _DATA, shows_lcdm=True
@@ -83,6 +89,12 @@ def figure_stem(study: Study, name: str, model: str, combination: str) -> str:
 def models_of(study: Study, name: str) -> list[ModelName]:
     """Those that a kind can show."""
     return [model for model in study.models if KINDS[name].shows_lcdm or model != REFERENCE]
+
+
+def models_drawn(study: Study, name: str) -> list[ModelName]:
+    """Those for which a target asks for it."""
+    shown, any_w = models_of(study, name), not KINDS[name].needs_free_w
+    return [model for model in shown if any_w or model.dark_energy != REFERENCE]
 
 
 def grid_model(study: Study) -> ModelName:

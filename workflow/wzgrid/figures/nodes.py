@@ -1,7 +1,7 @@
 """The sketch of the nodal method."""
 
 from wzgrid.figures.sheet import Sheet
-from wzgrid.figures.style import ACCENT, MAIN, REDSHIFT
+from wzgrid.figures.style import ACCENT, MAIN, MUTED, REDSHIFT, ink
 from wzgrid.figures.view import View
 
 _Z, _W = (0, 0.24, 0.5, 0.74, 1), (0.45, 0.72, 0.25, 0.62, 0.42)
@@ -10,8 +10,8 @@ _Z, _W = (0, 0.24, 0.5, 0.74, 1), (0.45, 0.72, 0.25, 0.62, 0.42)
 def draw(view: View) -> Sheet:
     sheet = Sheet("", panel=(2.75, 1.9), left=0.5, top=0.05)
     axes = sheet.axes(xlabel=REDSHIFT, ylabel="$w(z)$")
-    axes.fill_between([0, 1], 0, 1, color="0.94", linewidth=0)
-    axes.plot([*_Z, 1.3], [*_W, _W[-1]], color="black")
+    axes.fill_between([0, 1], 0, 1, color=MUTED, alpha=0.15, linewidth=0)
+    axes.plot([*_Z, 1.3], [*_W, _W[-1]], color=ink())
     axes.plot(_Z[1:-1], _W[1:-1], "o", color=ACCENT, label="Free in $z$ and $w$")
     axes.plot(_Z[::4], _W[::4], "s", color=MAIN, label="Free in $w$")
     for i, (z, w) in enumerate(zip(_Z, _W, strict=True)):

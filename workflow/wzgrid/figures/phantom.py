@@ -8,8 +8,9 @@ from matplotlib.lines import Line2D
 
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.tables import model_label
-from wzgrid.figures.sheet import LINE, Sheet, text_width
-from wzgrid.figures.style import MUTED, REDSHIFT, name_rows, series
+from wzgrid.figures.lettering import text_width
+from wzgrid.figures.sheet import LINE, Sheet
+from wzgrid.figures.style import MUTED, REDSHIFT, ink, name_rows, series
 from wzgrid.figures.view import View, where
 
 _AVERAGES = {AVERAGE_WITHOUT_LCDM: "-", AVERAGE: "--"}
@@ -39,12 +40,10 @@ def draw(view: View) -> Sheet:
     sheet = Sheet(view.data_label, (1, 2), size, gap, right=0.8)
     curves = sheet.axes(0, REDSHIFT, "$P(w < -1)$")
     intervals = sheet.axes(1, "Redshift of the first crossing of $w = -1$")
-    entries = {"The prior's own": Line2D([], [], color="black", ls=":", lw=0.8)}
+    entries = {"The prior's own": Line2D([], [], color=ink(), ls=":", lw=0.8)}
     for index, (model, band) in enumerate(free.items()):
         named = model in _AVERAGES or count <= _MOST_COLOURED
-        colour = (
-            "black" if model in _AVERAGES else series(index, count)["color"] if named else MUTED
-        )
+        colour = ink() if model in _AVERAGES else series(index, count)["color"] if named else MUTED
         line, width = _AVERAGES.get(model, "-"), 1.5 if model in _AVERAGES else 0.9
         found = band["p_phantom"].mask(band["one_sided"] == 1)
         (curve,) = curves.plot(band["z"], found, line, color=colour, lw=width)

@@ -9,8 +9,9 @@ from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.tables import OK
 from wzgrid.core.arrays import Range
 from wzgrid.cosmology.model import REFERENCE
-from wzgrid.figures.sheet import Sheet, folded, grid_shape
-from wzgrid.figures.style import ACCENT, REDSHIFT, plain, reference_line, series, shade_band
+from wzgrid.figures.lettering import folded
+from wzgrid.figures.sheet import Sheet, grid_shape
+from wzgrid.figures.style import ACCENT, REDSHIFT, ink, plain, reference_line, series, shade_band
 from wzgrid.figures.view import View, where
 
 _SYMBOLS = {
@@ -48,7 +49,7 @@ def _point_beyond(axes: Axes, points: pd.DataFrame, limits: Range) -> None:
         (points["residual"] > high, high, CARETUP),
     ):
         if off.any():
-            z, style = points["z"][off], {"color": "black", "ls": "", "ms": 5, "clip_on": False}
+            z, style = points["z"][off], {"color": ink(), "ls": "", "ms": 5, "clip_on": False}
             axes.plot(z, [y] * len(z), marker=marker, label="Off the scale", **style)
 
 
@@ -77,9 +78,9 @@ def draw(view: View) -> Sheet:
         edges, z = np.r_[band["q16"], np.nan, band["q84"]], np.r_[band["z"], np.nan, band["z"]]
         axes.plot(z, edges, ":", color=ACCENT, label="ΛCDM, 68%")
         for name, data in own.groupby("dataset", sort=False):
-            style = series(names.index(name), len(names)) | {"color": "black", "lw": 0.7, "ms": 3}
+            style = series(names.index(name), len(names)) | {"color": ink(), "lw": 0.7, "ms": 3}
             # The space keeps matplotlib from hiding a label that starts with _.
-            label = " " + plain(folded(view.study.sources[str(name)].label, 2.8))
+            label = " " + plain(folded(view.label(str(name)), 2.8))
             axes.errorbar(data["z"], data["residual"], data["error"], ls="", label=label, **style)
         reference_line(axes, 0)
         limits = _scale(own, curves)

@@ -2,7 +2,8 @@
 
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.tables import model_label
-from wzgrid.figures.sheet import Sheet, text_width
+from wzgrid.figures.lettering import text_width
+from wzgrid.figures.sheet import Sheet
 from wzgrid.figures.style import (
     LN_BAYES,
     REDSHIFT,

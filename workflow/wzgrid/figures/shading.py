@@ -19,6 +19,8 @@ _DARKEST = 0.3
 _WIDEST = (-6.0, 4.0)
 """A density's w can be unbounded, and would flatten all the rest."""
 _NOTABLE_LOSS = 0.05
+_READABLE, _NARROWEST = 0.15, 1e-5
+"""A posterior that fills less of the prior's axis is drawn again, unless w is held fixed."""
 
 
 def _shades() -> ScalarMappable:
@@ -30,14 +32,31 @@ def _centres(plane: Reconstruction) -> Array:
     return (plane.w_edges[1:] + plane.w_edges[:-1]) / 2
 
 
-def w_range(view: View, planes: list[Reconstruction]) -> Range:
-    """Wide enough for the 2 sigma lines of all these, and for w = -1."""
-    reach = [-1.1, -0.9]
-    for plane in planes:
-        reach += [*_centres(plane)[(plane.sigma < _FRAMED).any(axis=0)]]
+def _reach(planes: list[Reconstruction], sigma: float) -> list[float]:
+    return [w for plane in planes for w in _centres(plane)[(plane.sigma < sigma).any(axis=0)]]
+
+
+def _rounded(reach: list[float]) -> Range:
+    """Outwards, so that a prior ending at -0.01 has a tick at 0."""
     low, high = np.clip([min(reach), max(reach)], *_WIDEST)
-    # Rounded outwards, so that a prior ending at -0.01 has a tick at 0.
-    return view.limits("w", (np.floor(10 * low + 1e-6) / 10, np.ceil(10 * high - 1e-6) / 10))
+    if high - low < _NARROWEST:
+        return low - 0.1, high + 0.1
+    step = min(10 ** np.floor(np.log10((high - low) / 3)), 0.1)
+    return step * np.floor(low / step + 1e-5), step * np.ceil(high / step - 1e-5)
+
+
+def w_range(view: View, planes: list[Reconstruction]) -> Range:
+    """Wide enough for the 2 sigma lines of all these, and for w = -1 with a margin."""
+    reach = [-1.0, *_reach(planes, _FRAMED)]
+    margin = 0.05 * np.ptp(np.clip(reach, *_WIDEST))
+    return view.limits("w", _rounded([*reach, -1 - margin, -1 + margin]))
+
+
+def _close_up(plane: Reconstruction, limits: Range) -> Range | None:
+    """A range of its own, for a band too narrow to read within these limits."""
+    reach = _reach([plane], _FADES_AT)
+    narrow = reach and _NARROWEST < np.ptp(reach) < _READABLE * (limits[1] - limits[0])
+    return _rounded(reach) if narrow else None
 
 
 def _percent(share: float) -> str:
@@ -83,13 +102,18 @@ def prior_plane(view: View, model: str) -> Reconstruction:
 
 
 def side_by_side(view: View, heading: str, panels: dict[str, Reconstruction]) -> Sheet:
-    """By their titles, on one scale."""
-    count, gap, limits = len(panels), 0.15, w_range(view, [*panels.values()])
+    """By their titles, on one scale. A close-up of the last goes beside it, if it needs one."""
+    planes = [*panels.values()]
+    limits = w_range(view, planes)
+    close = _close_up(planes[-1], limits)
+    count, gap = len(panels) + bool(close), 0.5 if close else 0.15
     size = min((5.8 - gap * (count - 1)) / count, 2.8), 2.0
     sheet = Sheet(heading, (1, count), size, (gap, 0), right=COLOURBAR_ROOM)
     for index, (title, plane) in enumerate(panels.items()):
         axes = sheet.axes(index, REDSHIFT, "" if index else "$w(z)$", title)
-        axes.tick_params(labelleft=not index)
+        axes.tick_params(labelleft=bool(close) or not index)
         shade(axes, view, plane, limits)
-    explain_shading(sheet, [*panels.values()], limits)
+    if close:
+        shade(sheet.axes(count - 1, REDSHIFT, title="Enlarged"), view, planes[-1], close)
+    explain_shading(sheet, planes, limits)
     return sheet

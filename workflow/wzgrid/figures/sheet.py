@@ -1,7 +1,5 @@
 """A page of panels, laid out in inches: matplotlib's layout engines would draw it twice more."""
 
-import textwrap
-from collections.abc import Iterable
 from math import ceil, sqrt
 from pathlib import Path
 from typing import Any, Self
@@ -11,32 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wzgrid.core.files import replacing
-from wzgrid.figures.style import FONT_SIZE, WARNING, plain
+from wzgrid.figures.lettering import SMALL, folded, text_scale, text_width, wrapped
+from wzgrid.figures.style import WARNING, plain
 
 LINE = 0.16
 """The height of a line of text."""
-LETTER = 0.062
-"""A safe mean width of a character."""
-_LEAST_WIDTH, _HANDLE, _SMALL = 3.3, 0.42, 0.85
+_LEAST_WIDTH, _HANDLE = 3.3, 0.45
 _MAX_PIXELS = 6000
 # Without a date, the same numbers give the same file.
 _FORMATS: dict[str, Any] = {
     "pdf": {"metadata": {"CreationDate": None}},
     "png": {"pil_kwargs": {"compress_level": 2}},
 }
-
-
-def wrapped(text: str, inches: float) -> list[str]:
-    width = max(int(inches / LETTER), 8)
-    return [line for part in text.split("\n") for line in textwrap.wrap(part, width)]
-
-
-def folded(text: str, inches: float) -> str:
-    return "\n".join(wrapped(text, inches))
-
-
-def text_width(labels: Iterable[str]) -> float:
-    return LETTER * max((len(line) for label in labels for line in label.split("\n")), default=0)
 
 
 def grid_shape(panels: int) -> tuple[int, int]:
@@ -48,7 +32,8 @@ def grid_shape(panels: int) -> tuple[int, int]:
 
 def column_room(labels: list[str], width: float) -> float:
     """The height that `name_columns` adds under columns of this width."""
-    return 0.0 if text_width(labels) * _SMALL < width else text_width(labels) * _SMALL
+    needed = text_width(labels) * SMALL
+    return 0.0 if needed < 0.92 * width else needed
 
 
 def name_columns(axes: Axes, labels: list[str], width: float) -> None:
@@ -101,7 +86,7 @@ class Sheet:
         # Set positions, which also spare matplotlib from measuring the ticks.
         axes.xaxis.set_label_coords(0.5, -0.21 / height)
         axes.yaxis.set_label_coords(-0.38 / width, 0.5)
-        axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
+        axes.locator_params(nbins=5, steps=[1, 2, 5, 10], min_n_ticks=3)
         axes.set_xlabel(xlabel)
         axes.set_ylabel(ylabel)
         axes.set_title(title)
@@ -119,14 +104,13 @@ class Sheet:
             entries = {label: one for pair in found for one, label in zip(*pair, strict=True)}
         if not entries:
             return
-        labels = [folded(label, self._width - _HANDLE).strip() for label in entries]
-        columns = max(int(self._width / (_SMALL * text_width(labels) + _HANDLE)), 1)
+        labels = [folded(label.strip(), self._width - _HANDLE) for label in entries]
+        columns = max(int(self._width / (SMALL * text_width(labels) + _HANDLE)), 1)
         rows = ceil(len(labels) / columns)
         self._bottom += (rows + sum(label.count("\n") for label in labels)) * LINE + 0.05
         self.figure.legend(
             list(entries.values()),
-            # The space keeps matplotlib from hiding a label that starts with _.
-            [" " * label.startswith("_") + label for label in labels],
+            labels,
             loc="lower center",
             ncols=ceil(len(labels) / rows),
             borderaxespad=0.1,
@@ -141,7 +125,7 @@ class Sheet:
         ]
         width = self._width
         height = self._bottom + self._tall + self._top + LINE * len(lines) + 0.08
-        scale = rcParams["font.size"] / FONT_SIZE
+        scale = text_scale()
         self.figure.set_size_inches(width * scale, height * scale)
         for number, (line, colour) in enumerate(lines, start=1):
             y = 1 - (LINE * number + 0.02) / height

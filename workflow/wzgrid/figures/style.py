@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.mathtext import MathTextParser
 
 from wzgrid.cosmology.parameters import Parameter
+from wzgrid.figures.lettering import FONT_SIZE, legible
 
-FONT_SIZE = 9
-"""Layouts are in inches at this size, and grow with a style's."""
 # Okabe and Ito's colours, which survive colour blindness.
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777"]
 RC: Any = {
@@ -56,8 +55,15 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+def ink() -> Any:
+    """The colour of data points and outlines: black, unless a style's page is dark."""
+    return rcParams["text.color"]
+
+
 def symbol(parameter: Parameter) -> str:
     """Its LaTeX, or its name if mathtext cannot set that."""
+    if not legible(parameter.latex):
+        return parameter.name
     try:
         MathTextParser("path").parse(label := f"${parameter.latex}$")
     except (ValueError, RecursionError):
@@ -78,7 +84,7 @@ def series(index: int, count: int) -> dict[str, Any]:
 
 def reference_line(axes: Axes, at: float, vertical: bool = False) -> None:
     line = axes.axvline if vertical else axes.axhline
-    line(at, color="0.2", gapcolor="white", linewidth=0.6, linestyle=(0, (4, 3)), zorder=1.5)
+    line(at, color=ink(), gapcolor=axes.get_facecolor(), lw=0.6, ls=(0, (4, 3)), zorder=1.5)
 
 
 def shade_band(axes: Axes, band: pd.DataFrame, prefix: str = "", subject: str = "") -> None:
@@ -99,7 +105,7 @@ def name_rows(axes: Axes, labels: list[str]) -> None:
 
 def stripe_rows(axes: Axes, count: int) -> None:
     for row in range(1, count, 2):
-        axes.axhspan(row - 0.5, row + 0.5, color="0.94", linewidth=0, zorder=0)
+        axes.axhspan(row - 0.5, row + 0.5, color=MUTED, alpha=0.15, linewidth=0, zorder=0)
 
 
 def dodged(index: int, count: int) -> float:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from wzgrid.analysis.tables import NO_FIT, combination_label, model_label, read_table
-from wzgrid.figures.sheet import Sheet, folded, text_width
+from wzgrid.analysis.tables import NO_FIT, model_label, read_table
+from wzgrid.figures.lettering import folded, text_width
+from wzgrid.figures.sheet import Sheet
 from wzgrid.figures.style import dodged, name_rows, plain, reference_line, series, stripe_rows
 from wzgrid.figures.view import NO_FIT_MARK, View, where
 
@@ -22,7 +23,7 @@ def draw(view: View) -> Sheet:
     pairs, models = list(dict.fromkeys(keys)), table["model"].unique()
     table = table.assign(row=[*map(pairs.index, keys)])
     unfitted = set(table["row"][[NO_FIT in str(warning) for warning in table["warning"]]])
-    names = ("\nvs ".join(combination_label(view.study, side) for side in pair) for pair in pairs)
+    names = ("\nvs ".join(view.label(side) for side in pair) for pair in pairs)
     labels = [folded(x + f" {NO_FIT_MARK}" * (row in unfitted), 1.8) for row, x in enumerate(names)]
     height = max(0.08 * len(models), *(0.15 * label.count("\n") + 0.3 for label in labels))
     size, left = (1.6, height * len(pairs)), text_width(labels) + 0.2

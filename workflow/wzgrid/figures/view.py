@@ -10,7 +10,6 @@ from wzgrid.analysis.evidence import evidence_table
 from wzgrid.analysis.planes import Planes, planes_path
 from wzgrid.analysis.tables import (
     OK,
-    combination_label,
     model_label,
     origin_note,
     read_table,
@@ -19,6 +18,7 @@ from wzgrid.analysis.tables import (
 from wzgrid.core.arrays import Range
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.figures.kinds import Kind, Scope
+from wzgrid.figures.lettering import legible, text_width
 from wzgrid.figures.sheet import Sheet
 from wzgrid.inference.cell import Cell
 from wzgrid.study.combination import Combination
@@ -27,6 +27,8 @@ from wzgrid.study.grid import Study
 NO_FIT_MARK = "†"
 FAILURE = "failed: see evidences.csv for the cause."
 _MOST_NAMED = 4
+_SHORT = 1.9
+"""Combinations are named in full if none takes more inches than this."""
 
 
 def where(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
@@ -89,9 +91,14 @@ class View:
     def z_limits(self) -> Range:
         return self.limits("z", (0, self.study.z_max))
 
+    def label(self, combination: str) -> str:
+        """A data set goes by its name if the fonts lack a letter of its label."""
+        sources = (self.study.sources[name] for name in Combination(combination).names)
+        return " + ".join(one.label if legible(one.label) else one.name for one in sources)
+
     @property
     def data_label(self) -> str:
-        return combination_label(self.study, self.combination)
+        return self.label(self.combination)
 
     @property
     def cell_label(self) -> str:
@@ -139,14 +146,22 @@ class View:
         distinct = all(letters.values()) and len({*letters.values()}) == len(letters) > 2
         return letters if distinct else {}
 
+    @cached_property
+    def _in_full(self) -> bool:
+        return (
+            len(self.combinations) == 1 or text_width(map(self.label, self.combinations)) < _SHORT
+        )
+
     def short_label(self, combination: Combination) -> str:
-        """A combination's name among the others: the paper's letters, or what it adds."""
+        """A combination's name among the others: in full, the paper's letters, or what it adds."""
         always = self.study.config["always"]
         added = Combination.of(name for name in combination.names if name not in always)
-        if self._letters:
+        if self._in_full:
+            label = self.label(combination)
+        elif self._letters:
             label = "".join(self._letters[name] for name in combination.names)
         elif added:
-            label = "+ " * bool(always) + combination_label(self.study, added)
+            label = "+ " * bool(always) + self.label(added)
         else:
             label = "Base"
         return label + self.mark(combination)
@@ -154,8 +169,10 @@ class View:
     @property
     def key(self) -> str:
         """What it takes to read the short labels."""
+        if self._in_full:
+            return ""
         if self._letters:
-            entries = (f"{x} = {self.study.sources[n].label}" for n, x in self._letters.items())
+            entries = (f"{x} = {self.label(n)}" for n, x in self._letters.items())
             return ";  ".join(entry.replace(" ", "\N{NO-BREAK SPACE}") for entry in entries)
         always = Combination.of(self.study.config["always"])
-        return f"Base: {combination_label(self.study, always)}" if always else ""
+        return f"Base: {self.label(always)}" if always else ""

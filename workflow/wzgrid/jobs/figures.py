@@ -1,5 +1,6 @@
 """The jobs that draw figures."""
 
+import gc
 import logging
 from importlib import import_module
 from io import BytesIO
@@ -24,4 +25,6 @@ def warm_up(study: Study) -> None:
 
 
 def draw(study: Study, kind: str, model: str, combination: str) -> None:
+    # The job's process ends with it, so looking for garbage would only cost time.
+    gc.disable()
     save(study, kind, model, combination)

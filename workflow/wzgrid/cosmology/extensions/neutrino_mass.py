@@ -25,7 +25,7 @@ def _added_matter(mnu: Array) -> Array:
 
 
 NEUTRINO_MASS = Extension(
-    Parameter("mnu", r"\Sigma m_\nu", Role.EXTENSION, in_lcdm=radiation.STANDARD_MASS),
+    Parameter("mnu", r"\Sigma m_\nu", Role.EXTENSION, in_lcdm=radiation.STANDARD_MASS, unit="eV"),
     _camb_arguments,
     _added_density,
     _added_matter,
