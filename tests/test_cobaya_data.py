@@ -1,112 +1,335 @@
 """Data sets of kind cobaya."""
 
-import shutil
+import sys
+from copy import deepcopy
 
+import cobaya_files
 import numpy as np
 import pytest
 import yaml
 from cobaya.likelihood import Likelihood
+from cobaya.model import get_model
 from conftest import run_snakemake
+from helpers import make_cell, make_spec, stored_data
+from processes import stamps
+from scipy import stats
 from wzgrid.analysis.tables import read_csv
+from wzgrid.api import fit
+from wzgrid.core.arrays import batch_of_one
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.paths import ROOT
-from wzgrid.core.records import write_record
+from wzgrid.cosmology.basis import PLANCK_2018
+from wzgrid.data.dataset import needs_of
 from wzgrid.inference.cell import Cell
-from wzgrid.inference.polychord.foreign import prepare
-from wzgrid.inference.polychord.inputs import build_model, model_info, sampler_info
-from wzgrid.study.grid import Study
+from wzgrid.inference.polychord.inputs import blocking_of, build_model, model_info
+from wzgrid.inference.posterior import Posterior
+from wzgrid.inference.run import data_of
+from wzgrid.study.cost import Cost
+from wzgrid.study.validation import study_from
+from wzgrid.theory.exact import ExactTheory
+from wzgrid.theory.products import Needs
 
-EXACT = {"study": "s", "optional": [], "theory": "camb", "sampler": "polychord"}
-COVARIANCES = {"v0": 0.15**2, "va": 0.3**2, "vb": 0.03**2, "v0a": 0, "v0b": 0, "vab": 0}
-
-
-def study_of(spec, *others, **changes):
-    config = {"always": ["mine", *others], "datasets": {"mine": {"kind": "cobaya"} | spec}}
-    return EXACT | config | changes
-
-
-@pytest.fixture
-def installed(tmp_path, monkeypatch):
-    """Makes a data folder as cobaya-install would."""
-    monkeypatch.setenv("COBAYA_PACKAGES_PATH", str(tmp_path / "packages"))
-
-    def make(name):
-        folder = tmp_path / "packages" / "data" / name
-        folder.mkdir(parents=True)
-        (folder.parent / "version.dat").write_text("99")
-        return folder
-
-    return make
+EXACT = {"theory": "camb", "sampler": "polychord"}
+NEAR = PLANCK_2018 | {"omegam": 0.31, "H0": 68, "rdrag": 147, "y_cal": 1.002}
+NEAR |= {"w0": -0.9, "wa": -0.3, "omk": 0.01, "mnu": 0.1}
+DESI = "bao_data/desi_bao_dr2/desi_gaussian_bao_ALL_GCcomb"
+GENERIC = {"bao.generic": {"measurements_file": f"{DESI}_mean.txt", "cov_file": f"{DESI}_cov.txt"}}
 
 
-@pytest.fixture
-def desi(store, installed):
-    folder = installed("bao_data/desi_bao_dr2")
-    for part in ("mean", "cov"):
-        shutil.copy(store(f"desi_gaussian_bao_ALL_GCcomb_{part}.txt"), folder)
-    return {"likelihood": {"bao.desi_dr2": None}}
+def mine(likelihood, **blocks):
+    return {"datasets": {"mine": {"kind": "cobaya", "likelihood": likelihood} | blocks}}
 
 
-@pytest.fixture
-def jla(store, installed):
-    """Every eighth real light curve, with made-up diagonal covariances."""
-    folder = installed("sn_data/JLA")
-    shutil.copy(store("JLA/jla.dataset"), folder)
-    header, *rows = store("JLA/jla_lcparams.txt").read_text().splitlines()
-    rows = rows[::8]
-    (folder / "jla_lcparams.txt").write_text("\n".join([header, *rows]) + "\n")
-    for name, variance in COVARIANCES.items():
-        values = [len(rows), *(variance * np.eye(len(rows))).ravel()]
-        np.savetxt(folder / f"jla_{name}_covmatrix.dat", values, "%g")
-    return {"likelihood": {"sn.jla": None}}
+def asking(requires):
+    return {"x": {"external": "lambda _self: 0", "requires": requires}}
+
+
+@pytest.fixture(scope="module")
+def packages(store, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packages")
+    cobaya_files.install(store, folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COBAYA_PACKAGES_PATH", str(folder))
+        yield folder
+
+
+def fast_log_like(spec, emulator):
+    posterior = Posterior(spec.prior, data_of(spec, stored_data(spec)), emulator)
+    rng, names = np.random.default_rng(1), spec.prior.names
+    points = {name: NEAR[name] * rng.normal(1, 0.002, 5) for name in names}
+    return posterior.log_likelihood(posterior.theory.predict(spec.prior.complete(points, 5)))
 
 
 @pytest.mark.parametrize(
-    ("changes", "message"),
+    ("theirs", "ours", "beside"),
     [
-        ({"theory": "emulator", "sampler": "importance"}, "fast route cannot evaluate"),
-        ({"theory": "emulator"}, "needs theory: camb"),
-        ({"optional": ["jla"]}, "share supernovae"),
+        (GENERIC, "desi_dr2", []),
+        ({"bao.desi_dr2": None}, "desi_dr2", ["planck2018"]),
+        ({"sn.union3": None}, "union3", []),
+        ({"planck_2018_lensing.native": None}, "planck2018_lensing", ["planck2018"]),
+        ({"planck_2018_lensing.CMBMarged": None}, "planck2018_lensing", []),
     ],
 )
-def test_a_cobaya_likelihood_is_refused_where_it_cannot_serve(changes, message):
-    with pytest.raises(WzgridError, match=message):
-        Study.from_config(study_of({"likelihood": {"sn.jla": None}}, **changes))
-
-
-def test_its_params_cannot_change_the_prior():
-    with pytest.raises(WzgridError, match="cannot set H0"):
-        Study.from_config(study_of({"likelihood": {"one": None}, "params": {"H0": 70}}))
-
-
-def wants_spectra(_self=None):
-    return 0.0
+def test_cobayas_likelihoods_equal_ours(packages, emulator, theirs, ours, beside):
+    foreign = make_spec("CPL+mnu+omk", ["mine", *beside], **mine(theirs))
+    own = make_spec("CPL+mnu+omk", [ours, *beside])
+    assert foreign.prior == own.prior
+    found, expected = (fast_log_like(spec, emulator) for spec in (foreign, own))
+    assert np.isfinite(expected).all()
+    np.testing.assert_allclose(found, expected, atol=0.01, rtol=0)
 
 
 @pytest.mark.parametrize(
-    ("likelihood", "message"),
+    ("requires", "changes", "names"),
     [
-        ({"sn.jlaa": None}, "sn.jlaa"),
-        ({"sn.jla": None}, "cobaya-install sn.jla"),
-        ({"x": {"external": wants_spectra, "requires": {"Cl": {"tt": 30}}}}, "cmb: true"),
+        ({"Hubble": {"z": [1]}, "rdrag": None}, {}, "omegam H0 rdrag"),
+        (["zstar"], {}, "omegam H0 ombh2"),
+        (["thetastar", "rdrag"], {}, "ombh2 omch2 theta"),
+        ({"fsigma8": {"z": [0.5]}}, {}, "omegam H0 ombh2 ns logA"),
+        ({"Cl": {"tt": 30}}, {}, "ombh2 omch2 theta tau ns logA"),
+        (["H0"], {"cmb": True}, "ombh2 omch2 theta tau ns logA y_cal"),
     ],
 )
-def test_a_faulty_likelihood_is_named_before_sampling(tmp_path, installed, likelihood, message):
-    settings = Study.from_config(study_of({"likelihood": likelihood})).trial_settings("mine")
+def test_its_requirements_decide_what_is_sampled(requires, changes, names):
+    spec = make_spec("LCDM", ["mine"], **mine(asking(requires), **changes))
+    assert spec.prior.names == names.split()
+
+
+class Recorder(Likelihood):
+    """Its derived parameters are the numbers that it was given."""
+
+    wanted: dict = {}
+
+    def get_requirements(self):
+        return deepcopy(self.wanted)
+
+    def get_can_provide_params(self):
+        return [f"seen_{name}" for name in self.wanted]
+
+    def logp(self, _derived=None, **_):
+        for name, options in self.wanted.items():
+            if options:
+                value = getattr(self.provider, f"get_{name}")(*options.values())[0]
+            else:
+                value = self.provider.get_param(name)
+            if _derived is not None:
+                _derived[f"seen_{name}"] = value
+        return 0.0
+
+
+DISTANCES = {name: {"z": [2.0]} for name in ("Hubble", "angular_diameter_distance")}
+DISTANCES |= {"comoving_radial_distance": {"z": [3.0]}}
+DISTANCES |= {"angular_diameter_distance_2": {"z_pairs": [(0.5, 2.0)]}}
+LATE = DISTANCES | dict.fromkeys(["H0", "omegam", "omega_de", "age", "omk", "mnu"])
+EARLY = dict.fromkeys(["rdrag", "zstar", "zdrag", "omegab"])
+GROWTH = {"fsigma8": {"z": [0.7]}, "sigma8_z": {"z": [0.7]}, "sigma8": None, "As": None}
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [LATE, LATE | EARLY, EARLY | dict.fromkeys(["thetastar", "omegac", "H0"]), GROWTH],
+    ids=["late", "densities", "acoustic", "growth"],
+)
+def test_every_route_serves_what_plain_camb_does(tmp_path, emulator, wanted):
+    likelihood = {"recorder": {"external": Recorder, "wanted": wanted}}
+    params = {f"seen_{name}": None for name in wanted}
+    spec = make_spec("CPL+mnu+omk", ["mine"], **mine(likelihood, params=params) | EXACT)
+    prior, (data,) = spec.prior, data_of(spec, stored_data(spec))
+    point = {name: NEAR[name] for name in prior.names}
+    points = prior.complete(batch_of_one(point), 1)
+    exact = ExactTheory(prior, needs_of([data])).predict(points)
+
+    universe = ExactTheory(prior, Needs()).universe(point)
+    inputs = {name: universe.values[name] for name in ("H0", "omch2")}
+    inputs |= {name: NEAR[name] for name in ("ombh2", "wa", "omk", "mnu", "ns")}
+    inputs |= {"w": NEAR["w0"], "As": 1e-10 * np.exp(NEAR["logA"])}
+    if "fsigma8" not in wanted:
+        del inputs["ns"], inputs["As"]
+    options = {"dark_energy_model": "ppf", "num_massive_neutrinos": 3, "nnu": 3.046}
+    theory = {"camb": {"extra_args": options}}
+    plain = get_model({"likelihood": likelihood, "theory": theory, "params": inputs | params})
+    expected = plain.loglikes({}, as_dict=True)[1]
+
+    fast = Posterior(prior, [data], emulator).theory.predict(points)
+    nested = build_model(model_info(spec, [data], tmp_path)).loglikes(point, as_dict=True)[1]
+    for found in (data.derived(fast), data.derived(exact), nested):
+        for name in params:
+            tolerance = 2e-3 if "fsigma8" in wanted else 1e-4
+            assert found[name] == pytest.approx(expected[name], rel=tolerance), name
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        (mine({"sn.jlaa": None}), "sn.jlaa"),
+        (mine({"sn.pantheon": None}), "Pantheon/full_long.dataset"),
+        (mine({"des_y1.shear": None}), "cobaya-install des_y1.shear"),
+        (mine({"one": None}, params={"H0": 70}), "cannot set H0"),
+        (mine({"x": "lambda w0: 0"}, params={"w0": 1}), "cannot set w0"),
+        (mine(asking({"Pk_grid": {"z": [0], "k_max": 1}})), "Pk_grid.*theory: camb"),
+        (mine(asking({"Cl": {"bb": 100}})), "Cl bb"),
+        (mine(asking({"Cl": {"tt": 9000}})), "Cl tt beyond l = "),
+        (mine(asking({"fsigma8": {"z": [8]}})), "fsigma8 beyond z = 5"),
+        (mine({"x": "lambda slope: 0"}) | EXACT, "slope, which neither .* nor CAMB"),
+        (mine({"x": "lambda H0: 1 / 0"}), "ZeroDivisionError"),
+        (mine({"x": "lambda H0, _self: _self.provider.get_Hubble(1)"}), "calls get_Hubble without"),
+        (mine({"x": "lambda H0: 0"}, prior={"p": "lambda H0: -np.inf"}), "cannot be normalised"),
+    ],
+)
+def test_a_faulty_likelihood_is_named(packages, config, message):
     with pytest.raises(WzgridError, match=f"(?s)datasets.mine.*{message}"):
-        prepare("mine", settings, tmp_path / "mine.h5")
+        make_cell("CPL", ["mine"], **config)
 
 
-@pytest.mark.parametrize("combination", ["desi_dr2", "planck2015"], ids=["late", "cmb"])
-def test_cobayas_desi_equals_ours(tmp_path, released, desi, combination):
-    prior = Study.from_config({}).prior("1CDM", combination)
-    write_record(tmp_path / "desi.h5", released("desi_dr2"))
-    model = build_model(model_info(prior, [tmp_path / "desi.h5"], None, [desi]))
-    points = prior.draw(4, np.random.default_rng(1))
-    rows = [model.loglikes({n: points[n][i] for n in prior.names})[0] for i in range(4)]
-    ours, theirs = np.array(rows).T
-    assert np.isfinite(ours).any()
-    np.testing.assert_allclose(ours, theirs, rtol=1e-4)
+def test_camb_serves_what_the_fast_theory_lacks(tmp_path):
+    power = "lambda _self: _self.provider.get_Pk_grid(nonlinear=False)[2].max()"
+    requires = {"Pk_grid": {"z": [0], "k_max": 1, "nonlinear": False}}
+    config = mine({"x": {"external": power, "requires": requires}}) | EXACT
+    spec = make_spec("LCDM", ["mine"], **config)
+    model = build_model(model_info(spec, data_of(spec, stored_data(spec)), tmp_path))
+    # The linear spectrum peaks at 2.5e4 (Mpc / h)^3.
+    assert model.loglike(PLANCK_2018)[0] == pytest.approx(2.5e4 / 0.674**3, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "other", "message"),
+    [
+        ("sn.jla", "jla", "share supernovae"),
+        ("planck_2018_lowl.TT", "planck2018", "same CMB sky"),
+        ("planck_2018_lensing.native", "planck_pr4_lensing", "lensing of the same"),
+        ("bao.desi_dr2", "desi_dr1", "count twice"),
+    ],
+)
+def test_data_are_not_counted_twice(packages, name, other, message):
+    with pytest.raises(WzgridError, match=message):
+        make_spec("LCDM", ["mine", other], **mine({name: None}))
+
+
+def test_nuisance_parameters_give_the_closed_form_evidence():
+    """H0 is measured as 70 +- 2, after three offsets of which each has another kind of prior."""
+    likelihood = {"x": "lambda H0, a, b, c: -((H0 + a + b + c - 70) / 2) ** 2 / 2"}
+    params = {
+        "a": {"prior": {"dist": "norm", "loc": 1, "scale": 2}, "latex": r"\alpha"},
+        "b": {"prior": {"min": -12, "max": 12}},
+        "c": {"prior": {"dist": "expon", "scale": 1}},
+        "total": {"derived": "lambda a, b, c: a + b + c"},
+    }
+    config = mine(likelihood, params=params, prior={"tight": "lambda b: 3 - b**2 / 8"})
+    result = fit("LCDM", "mine", fixed={"omegam": 0.3, "rdrag": 147}, progress=False, **config)
+    samples, weights = result.cell.samples, result.weights
+    assert result.ln_z == pytest.approx(np.log(2 * np.sqrt(2 * np.pi) / 80), abs=0.03)
+    for name, mean, variance in [("H0", 68, 13), ("b", 0, 4), ("c", 1, 1), ("total", 2, 9)]:
+        assert weights @ samples[name] == pytest.approx(mean, abs=0.04 * variance**0.5)
+        assert np.cov(samples[name], aweights=weights) == pytest.approx(variance, rel=0.08)
+    data_alone = stats.norm(70, 2).logpdf(samples["H0"] + samples["total"])
+    np.testing.assert_allclose(
+        samples["log_like"], data_alone - stats.norm(0, 2).logpdf(0), atol=1e-3
+    )
+
+
+def assert_same_fit(theirs, ours):
+    assert abs(theirs.ln_z - ours.ln_z) < 4 * np.hypot(theirs.ln_z_err, ours.ln_z_err) < 0.06
+    assert theirs.best_fit["chi2"] == pytest.approx(ours.best_fit["chi2"], abs=0.05)
+    assert theirs.samples.keys() == ours.samples.keys()
+
+
+def test_the_default_sampler_finds_our_evidence_in_few_calls(packages):
+    theirs = make_cell("CPL", ["desi_dr2", "mine"], **mine({"sn.union3": None}))
+    assert_same_fit(theirs, make_cell("CPL", ["desi_dr2", "union3"]))
+    assert theirs.diagnostics["evaluations"] < 6 * theirs.diagnostics["ess"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "likelihood", "name"),
+    [
+        ("CPL", GENERIC, "desi_dr2"),
+        ("LCDM", {"planck_2018_lensing.native": None}, "planck2018_lensing"),
+    ],
+)
+def test_it_passes_the_camb_check_beside_planck(packages, model, likelihood, name):
+    result = fit(model, ["planck2018", "mine"], progress=False, **mine(likelihood))
+    assert_same_fit(result.cell, make_cell(model, ["planck2018", name]))
+    assert 0 < result.check.camb_scatter < 0.1
+
+
+def test_a_class_that_is_defined_again_is_set_up_again():
+    for value in (-1.0, -2.0):
+
+        class Constant(Likelihood):
+            params = {"H0": None}
+
+            def logp(self, H0, value=value, **_):
+                return value
+
+        config = mine({"x": Constant}) | {"fixed": {"omegam": 0.3, "H0": 70, "rdrag": 147}}
+        assert make_cell("LCDM", ["mine"], **config).ln_z == value
+
+
+USERS_MODULE = """
+import numpy as np
+from cobaya.likelihood import Likelihood
+from rate_errors import ERROR
+
+class Rate(Likelihood):
+    params = {"scale": {"prior": {"dist": "norm", "loc": 1, "scale": 0.02}}}
+    speed = 20
+
+    def initialize(self):
+        self.z, self.rates = np.loadtxt("rates.txt").T
+
+    def get_requirements(self):
+        return {"Hubble": {"z": self.z}}
+
+    def logp(self, scale):
+        return -np.sum(((scale * self.provider.get_Hubble(self.z) - self.rates) / ERROR) ** 2) / 2
+"""
+USERS_STUDY = {"study": "s", "models": ["LCDM"], "always": ["mine"], "optional": []}
+USERS_STUDY |= mine({"rate.Rate": {"python_path": "."}})
+
+
+@pytest.fixture
+def users_folder(tmp_path, monkeypatch):
+    (tmp_path / "rate.py").write_text(USERS_MODULE)
+    (tmp_path / "rate_errors.py").write_text("ERROR = 3\n")
+    (tmp_path / "rates.txt").write_text("0.1 72\n0.5 89\n1.0 120\n")
+    monkeypatch.chdir(tmp_path)
+    yield tmp_path
+    for name in ("rate", "rate_errors"):
+        sys.modules.pop(name, None)
+
+
+def test_each_file_of_a_likelihood_is_in_its_cells_fingerprint(users_folder):
+    def spec():
+        return study_from(USERS_STUDY).spec("LCDM", "mine")
+
+    seen = {spec().fingerprint}
+    (users_folder / "unrelated.txt").write_text("1")
+    assert spec().fingerprint in seen
+    for name, more in [("rates.txt", "2 200"), ("rate.py", "A = 1"), ("rate_errors.py", "A = 1")]:
+        with open(name, "a") as file:
+            file.write(more + "\n")
+        assert spec().fingerprint not in seen, name
+        seen.add(spec().fingerprint)
+    # A cluster's time limit must allow for 15,000 samples at the declared 20 calls a second.
+    assert Cost(spec()).minutes(attempt=1) > 2 * 15_000 / 20 / 60
+
+
+@pytest.mark.slow
+def test_an_edited_likelihood_reruns_its_cells_alone(users_folder):
+    study = USERS_STUDY | {"always": [], "optional": ["mine", "jla_summary"]}
+    tables = [f"results/s/tables/{name}.csv" for name in ("evidences", "parameters", "residuals")]
+
+    def run():
+        run_snakemake(users_folder, study, *tables)
+        return read_csv(tables[1]).set_index(["combination", "parameter"])["sd"]
+
+    before = run()
+    assert before["mine", "scale"] == pytest.approx(0.02, rel=0.05)
+    others = stamps(users_folder.glob("results/s/cells/LCDM/jla_summary.h5"))
+    (users_folder / "rate_errors.py").write_text("ERROR = 0.5\n")
+    assert run()["mine", "omegam"] < before["mine", "omegam"] / 3
+    assert others and stamps(others) == others
 
 
 class CalibratedBand(Likelihood):
@@ -125,45 +348,43 @@ class CalibratedBand(Likelihood):
         return self.provider.get_Cl(ell_factor=True)["tt"][220] / A_planck**2 + A_sz
 
 
-def test_the_plik_config_ties_the_calibration_and_samples_foregrounds_fast():
+def test_the_plik_config_ties_the_calibration_and_samples_foregrounds_fast(tmp_path):
     config = yaml.safe_load((ROOT / "config" / "exact_plik.yaml").read_text())
-    study = Study.from_config(config)
-    spec = config["datasets"]["plik"] | {"likelihood": {"band": {"external": CalibratedBand}}}
-    prior = study.prior("LCDM", "plik")
-    model = build_model(model_info(prior, [], None, [spec]))
-    blocking = sampler_info(model, study.config["polychord"], 1)["polychord"]["blocking"]
-    assert {name for factor, block in blocking if factor > 3 for name in block} == {"y_cal", "A_sz"}
-    point = {"ombh2": 0.0222, "omch2": 0.12, "theta": 1.041, "tau": 0.07, "ns": 0.96, "logA": 3.08}
-    peak, scaled = (model.loglike(point | {"y_cal": y, "A_sz": 0})[0] for y in (1, 1.01))
+    config["datasets"]["plik"]["likelihood"] = {"band": {"external": CalibratedBand}}
+    spec = study_from(config | {"always": ["plik"]}).spec("LCDM", "plik")
+    model = build_model(model_info(spec, data_of(spec, stored_data(spec)), tmp_path))
+    fastest = {name for factor, block in blocking_of(model) if factor > 3 for name in block}
+    assert fastest == {"y_cal", "A_sz"}
+    peak, scaled = (model.loglike(PLANCK_2018 | {"y_cal": y, "A_sz": 0})[0] for y in (1, 1.01))
     assert 5500 < peak < 6000 and scaled == pytest.approx(peak / 1.01**2)
 
 
-def test_the_worked_configs_are_valid_studies():
-    for name in ("jla", "plik"):
-        config = yaml.safe_load((ROOT / "config" / f"exact_{name}.yaml").read_text())
-        study = Study.from_config(config)
-        assert study.cell_settings("2CDM", study.fullest[0])["cobaya"]
+@pytest.mark.parametrize(("name", "parameter"), [("jla", "alpha_jla"), ("plik", "A_sz")])
+def test_a_worked_config_is_planned_before_its_data_are_installed(
+    tmp_path, monkeypatch, name, parameter
+):
+    monkeypatch.setenv("COBAYA_PACKAGES_PATH", str(tmp_path))
+    study = study_from(yaml.safe_load((ROOT / "config" / f"exact_{name}.yaml").read_text()))
+    assert parameter in study.spec("2CDM", study.fullest[0]).prior.names
+
+
+SMALL = {"study": "s", "models": ["LCDM"], "always": ["mine"], "optional": []} | EXACT
+SMALL |= {"polychord": {"nlive": 20, "repeats": 2}}
 
 
 @pytest.mark.cluster
-def test_desi_through_cobaya_and_camb_gives_the_fast_routes_evidence(tmp_path, desi):
-    small = {"models": ["LCDM"], "fixed": {"H0": 68}, "polychord": {"nlive": 20, "repeats": 2}}
-    run_snakemake(tmp_path, study_of(desi, **small), "results/s/cells/LCDM/mine.h5")
-    run_snakemake(
-        tmp_path,
-        {"study": "f", "always": ["desi_dr2"], "optional": []} | small,
-        "results/f/cells/LCDM/desi_dr2.h5",
-    )
-    fast, exact = map(Cell.read, sorted(tmp_path.glob("results/*/cells/LCDM/*.h5")))
+def test_desi_through_cobaya_and_camb_gives_the_fast_routes_evidence(tmp_path, packages):
+    path, fixed = "results/s/cells/LCDM/mine.h5", {"fixed": {"H0": 68}}
+    run_snakemake(tmp_path, SMALL | fixed | mine({"bao.desi_dr2": None}), path)
+    exact, fast = Cell.read(tmp_path / path), make_cell("LCDM", ["desi_dr2"], **fixed)
     assert abs(exact.ln_z - fast.ln_z) < 3 * exact.ln_z_err
     assert exact.best_fit["chi2"] == pytest.approx(fast.best_fit["chi2"], abs=0.05)
 
 
 @pytest.mark.cluster
-def test_jla_brings_its_nuisance_parameters_to_the_tables(tmp_path, jla):
-    small = {"models": ["LCDM"], "fixed": {"H0": 70, "rdrag": 147}}
-    small["polychord"] = {"nlive": 20, "repeats": 2}
-    run_snakemake(tmp_path, study_of(jla, **small))
+def test_jla_brings_its_nuisance_parameters_to_the_tables(tmp_path, packages):
+    study = SMALL | {"fixed": {"H0": 70, "rdrag": 147}} | mine({"sn.jla": None})
+    run_snakemake(tmp_path, study)
     table = read_csv(tmp_path / "results/s/tables/parameters.csv").set_index("parameter")
     # Betoule et al. 2014, from all 740.
     for name, value, width in [("alpha_jla", 0.141, 0.05), ("beta_jla", 3.1, 0.6)]:

@@ -95,7 +95,11 @@ def test_cobaya_sees_the_importance_samplers_posterior(tmp_path, emulator, model
 )
 def test_cobayas_camb_is_the_exact_theory(tmp_path, store, model, names):
     problem = problem_of(tmp_path, model, names, theory="camb")
-    points = valid_draws(problem.prior, 1 if "sdss_baoplus" in names else 2)
+    points = valid_draws(problem.prior, 2)
+    if "sdss_baoplus" in names:
+        # Its tables are zero on most of the prior.
+        near = PLANCK_2018 | {"omegam": 0.31, "H0": 68, "w0": -0.9, "wa": -0.3}
+        points = batch_of_one({name: near[name] for name in problem.names})
     exact = ExactTheory(problem.prior, needs_of(problem.datasets))
     expected = sum(data.log_likelihood(exact.predict(points)) for data in problem.datasets)
     found = [result.loglike for result in posteriors_at(problem, points)]
@@ -105,8 +109,10 @@ def test_cobayas_camb_is_the_exact_theory(tmp_path, store, model, names):
 
 @pytest.mark.slow
 def test_cobayas_camb_gives_the_exact_spectra(tmp_path, store):
-    problem = problem_of(tmp_path, "BA+mnu", ["planck2018", "planck2018_lensing"], theory="camb")
-    near = PLANCK_2018 | {"y_cal": 1.001, "mnu": 0.1, "w0": -0.9, "wa": -0.3}
+    problem = problem_of(
+        tmp_path, "BA+mnu+omk", ["planck2018", "planck2018_lensing"], theory="camb"
+    )
+    near = PLANCK_2018 | {"y_cal": 1.001, "mnu": 0.1, "w0": -0.9, "wa": -0.3, "omk": 0.004}
     points = problem.prior.complete(batch_of_one(near), 1)
     exact = ExactTheory(problem.prior, needs_of(problem.datasets)).predict(points)
     (found,) = posteriors_at(problem, points)

@@ -134,7 +134,7 @@ $defs:
             likelihood:
               type: object
               minProperties: 1
-              additionalProperties: {type: [object, "null"]}
+              additionalProperties: {not: {type: [array, boolean, number]}}
             params: {type: object}
             prior: {type: object, additionalProperties: {type: string}}
             cmb: {type: boolean}

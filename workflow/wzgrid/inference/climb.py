@@ -18,6 +18,8 @@ def _ascend(score: Score, start: Array, bounds: Array, covariance: Array) -> tup
     root, size = np.linalg.cholesky(covariance), len(start)
     steps = np.diag(_STEP / np.sqrt(np.diag(np.linalg.inv(covariance))))
     seen = [(float(score(start[:, None])[0]), start)]
+    if seen[0][0] == -np.inf:
+        return seen[0]
 
     def loss(offset: Array) -> float:
         point = np.clip(start + root @ offset, *bounds.T)
@@ -57,4 +59,4 @@ def climb(
         distance = np.minimum(distance, np.linalg.norm(white - white[:, [chosen]], axis=0))
         peaks.append(_ascend(score, good[:, chosen], bounds, covariance))
     (best, peak), (second, _) = sorted(peaks, key=lambda pair: -pair[0])[:2]
-    return peak, 2 * (best - second)
+    return peak, 2 * (best - second) if best > -np.inf else np.inf

@@ -13,7 +13,7 @@ from wzgrid.inference.climb import climb
 from wzgrid.inference.importance.sampler import Estimate, adapt, integrate
 from wzgrid.inference.posterior import Posterior
 
-CLIMBS = 8
+_CLIMBS = 8
 
 
 def foreign_of(datasets: list[DataSet]) -> list[ForeignData]:
@@ -25,7 +25,8 @@ class _Staged:
 
     def __init__(self, posterior: Posterior) -> None:
         foreign: list[DataSet] = [*foreign_of(posterior.datasets)]
-        self.batched = posterior.with_data([d for d in posterior.datasets if d.terms])
+        ours = [data for data in posterior.datasets if not isinstance(data, ForeignData)]
+        self.batched = posterior.with_data(ours)
         self._foreign = posterior.with_data(foreign)
 
     def __getattr__(self, name: str) -> Any:
@@ -60,11 +61,11 @@ def climbed_fit(
 
     def score(unit: Array) -> Array:
         points = posterior.transform(unit)[0] | {"log_like": posterior.evaluate(unit)[1]}
-        return -chi_squared(prior, points) / 2
+        return np.where(posterior.theory.covers(points), -chi_squared(prior, points) / 2, -np.inf)
 
     if size := len(estimate.x):
         cube, values = np.array([[0.0, 1.0]] * size), -chi_squared(prior, samples) / 2
-        peak, spread = climb(score, cube, estimate.x, values, estimate.weights, CLIMBS)
+        peak, spread = climb(score, cube, estimate.x, values, estimate.weights, _CLIMBS)
     best = posterior.columns(peak[:, None])
     return point_at(completed(posterior, best | {"chi2": chi_squared(prior, best)}), 0), spread
 

@@ -11,8 +11,8 @@ from wzgrid.study.spec import CellSpec, Importance, PolyChord, TheoryKind
 _CALLS_PER_SLICE = 5
 _FAST_SECONDS, _BACKGROUND_SECONDS, _SPECTRA_SECONDS = 0.001, 0.05, 1.5
 """For one likelihood call."""
-_NUISANCE = 10
-"""A guess at a cobaya likelihood's parameters, which only cobaya can count."""
+_CALLS_PER_SAMPLE, _CALLS_PER_SQUARE = 3, 300
+"""Of the importance sampler: for each effective sample, and to fit its proposal."""
 _HOURS_PER_RANK, _FIRST_HOURS, _MOST_HOURS = 0.5, 24, 48
 _MOST_CHECK_WORKERS = 4
 """A check decides after every few spectra whether to go on, so more would mostly wait."""
@@ -36,15 +36,16 @@ class Cost:
     @property
     def cpu_seconds(self) -> float:
         prior, sampler = self.spec.prior, self.spec.sampler
-        foreign = sum(isinstance(likelihood, Foreign) for likelihood in self.spec.likelihoods)
-        size = len(prior.names) + _NUISANCE * foreign
+        foreign = sum(one.seconds for one in self.spec.likelihoods if isinstance(one, Foreign))
+        size = len(prior.names)
         if isinstance(sampler, Importance):
-            return sampler.ess / 15_000 * (2 + size**3 / 300)
+            calls: float = _CALLS_PER_SAMPLE * sampler.ess + _CALLS_PER_SQUARE * size**2
+            return sampler.ess / 15_000 * (2 + size**3 / 300) + calls * foreign
         # Each live point is replaced once for every e-fold by which the volume shrinks.
         e_folds = 8 + 1.5 * size
         calls = sampler.nlive * e_folds * sampler.repeats * size * _CALLS_PER_SLICE
         if self.spec.theory == TheoryKind.EMULATOR:
-            return calls * _FAST_SECONDS
+            return calls * (_FAST_SECONDS + foreign)
         return calls * (_SPECTRA_SECONDS if prior.basis == Basis.CMB else _BACKGROUND_SECONDS)
 
     @property

@@ -1,6 +1,7 @@
 """A data set's `likelihood`, `params` and `prior` blocks, set up by cobaya."""
 
 import inspect
+import json
 import logging
 import os
 from collections.abc import Iterator
@@ -16,12 +17,12 @@ from cobaya.log import NoLogging
 from cobaya.model import Model, as_requirement_list
 from cobaya.parameterization import Parameterization, expand_info_param
 from cobaya.prior import Prior as CobayaPrior
+from cobaya.theory import Provider
 from cobaya.tools import get_external_function, resolve_packages_path
 from cobaya.typing import unset_params
 
 from wzgrid.core.arrays import Array, Parameters, batch_size
 from wzgrid.core.errors import WzgridError
-from wzgrid.core.fingerprint import fingerprint
 from wzgrid.cosmology.parameters import Parameter
 from wzgrid.data.foreign.priors import Factor, nuisance_parameter, shape_factors
 from wzgrid.data.foreign.provenance import files_of, watching
@@ -41,6 +42,7 @@ _ALWAYS = {"H0", "omegam", "rdrag"}
 """Every prediction has these, and a likelihood may read them without saying so."""
 _ROW = "wzgrid_row"
 _ANY_VALUE = {"prior": {"min": -1e30, "max": 1e30}}
+_UNDECLARED_SECONDS = 0.01
 _set_ups: dict[str, tuple[list[tuple[int, int]], "Blocks"]] = {}
 
 
@@ -53,12 +55,22 @@ def cobaya_errors(doing: str) -> Iterator[None]:
     except WzgridError:
         raise
     except Exception as error:
-        raise WzgridError(f"cobaya cannot {doing}: {type(error).__name__}: {error}") from error
+        cause = f"{type(error).__name__}: {error}"
+        if isinstance(error, AttributeError) and isinstance(error.obj, Provider):
+            cause = f"it calls {error.name} without asking for that in its requirements."
+        raise WzgridError(f"cobaya cannot {doing}: {cause}") from error
 
 
 def strict(likelihoods: Info) -> Info:
-    """cobaya would otherwise read an exception as a zero likelihood."""
-    return {name: {"stop_at_error": True} | (info or {}) for name, info in likelihoods.items()}
+    """cobaya would otherwise read an exception as a zero likelihood.
+
+    A function, or its text, may stand in the place of a likelihood's options.
+    """
+    return {
+        name: {"stop_at_error": True}
+        | (info or {} if isinstance(info, dict | None) else {"external": info})
+        for name, info in likelihoods.items()
+    }
 
 
 class _Rows(Supplier):
@@ -86,7 +98,7 @@ class Blocks:
         for name in sorted(_OURS & given.keys()):
             if given[name].get("derived") is not True or "value" in given[name]:
                 raise WzgridError(f"params cannot set {name}: use `priors` or `fixed`.")
-        self.absent = ""
+        self.entry, self.absent = entry, ""
         self.likelihoods: Info = {}
         info: Any = {"likelihood": strict(entry["likelihood"]), "params": given}
         info |= {"prior": entry["prior"]} if "prior" in entry else {}
@@ -116,13 +128,15 @@ class Blocks:
         asked = [*self._requirements(), *((name, None) for name in params.keys() & _OURS)]
         asked = [(name, options) for name, options in asked if not self._supplies(name)]
         self.inputs = sorted({name for name, _ in asked} & _OURS)
-        self.needs, missing = Needs(), set()
+        self.needs, missing = Needs(), {}
         for name, options in (item for item in asked if item[0] != Y_CAL.name):
             try:
                 self.needs |= needs_for(name, options)
             except MissingProductError as error:
-                missing.add(str(error))
+                missing[str(error)] = name
         self.missing = sorted(missing)
+        if missing and not self.absent:
+            _require_in_camb(set(missing.values()))
 
     def _requirements(self) -> Iterator[tuple[str, Any]]:
         """By every way that cobaya has for a likelihood or a parameter to ask for something."""
@@ -146,6 +160,12 @@ class Blocks:
             name in (*one.get_can_provide(), *one.get_can_provide_methods(), *_outputs(one))
             for one in self.likelihoods.values()
         )
+
+    @property
+    def seconds(self) -> float:
+        """For one call, by the speeds that the likelihoods declare."""
+        speeds = (one.get_speed() for one in self.likelihoods.values())
+        return sum(1 / speed if speed > 0 else _UNDECLARED_SECONDS for speed in speeds)
 
     @property
     def definitions(self) -> dict[str, tuple[Any, ...]]:
@@ -217,6 +237,16 @@ class Blocks:
             return list(map(call, np.array([rows, *columns], float).T.tolist()))
 
 
+def _require_in_camb(names: set[str]) -> None:
+    from wzgrid.theory.cobaya.model_camb import camb_products
+
+    if unknown := sorted(names - camb_products()):
+        raise WzgridError(
+            f"it asks for {', '.join(unknown)}, which neither the fast theory nor CAMB supplies. "
+            "A parameter of the likelihood's own needs a prior or a value under `params`."
+        )
+
+
 def _outputs(likelihood: Any) -> list[str]:
     declared = [] if likelihood.output_params is unset_params else likelihood.output_params
     return [*declared, *(set(likelihood.get_can_provide_params()) - _OURS)]
@@ -226,9 +256,14 @@ def _stamps(files: list[str]) -> list[tuple[int, int]]:
     return [(s.st_mtime_ns, s.st_size) for s in map(os.stat, filter(os.path.exists, files))]
 
 
+def _identity(value: Any) -> Any:
+    """A class that a notebook defines again keeps its name."""
+    return value.tolist() if isinstance(value, np.ndarray) else id(value)
+
+
 def blocks_of(entry: Info) -> Blocks:
     """A set-up can take seconds, so it is kept for as long as its files stay the same."""
-    key = fingerprint(entry, os.getcwd(), resolve_packages_path())
+    key = json.dumps([entry, os.getcwd(), resolve_packages_path()], default=_identity)
     stamps, blocks = _set_ups.get(key, ([], None))
     if not blocks or blocks.absent or stamps != _stamps(blocks.files):
         blocks = Blocks(entry)

@@ -51,6 +51,11 @@ class Foreign(Likelihood):
         return self.blocks.files
 
     @property
+    def seconds(self) -> float:
+        """A rough cost of one call."""
+        return self.blocks.seconds
+
+    @property
     def basis(self) -> Basis:
         """What only CAMB supplies may depend on any of the CMB's parameters."""
         return Basis.CMB if self.entry.get("cmb") or self.blocks.missing else super().basis
@@ -105,6 +110,7 @@ class Foreign(Likelihood):
 
 
 def _overlaps(name: str) -> set[Overlap]:
+    name = name.removeprefix("cobaya.likelihoods.")
     return next((shared for start, shared in _OVERLAPS.items() if name.startswith(start)), set())
 
 
@@ -117,12 +123,12 @@ def _family(blocks: "Blocks") -> Family:
 
 
 def foreign(name: str, entry: dict[str, Any], parent: Likelihood | None) -> Likelihood:
-    from wzgrid.data.foreign.blocks import blocks_of
+    from wzgrid.data.foreign.blocks import blocks_of, strict
 
     with concerning(f"datasets.{name}"):
         blocks = blocks_of(entry)
         nuisance = (*[Y_CAL] * entry.get("cmb", False), *blocks.nuisance)
-    classes = [(info or {}).get("class", key) for key, info in entry["likelihood"].items()]
+    classes = [info.get("class", key) for key, info in strict(entry["likelihood"]).items()]
     return Foreign(
         name=name,
         label=name,

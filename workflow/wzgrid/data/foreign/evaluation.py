@@ -70,13 +70,13 @@ class ForeignData(DataSet):
             return self.blocks.evaluate(batch, rows, derived)
 
     def log_likelihood(self, prediction: Prediction) -> Array:
-        """cobaya is not called where the prediction is invalid."""
+        """cobaya is not called where the prediction is invalid. Its samplers too reject a NaN."""
         total = np.where(prediction.valid, self.log_prior(prediction.parameters), -np.inf)
         finite = [np.isfinite(values).all(axis=0) for values in prediction.values.values()]
         usable = np.all([total > -np.inf, *finite], axis=0)
         if len(rows := np.flatnonzero(usable)):
             total[rows] += np.sum(self._evaluate(prediction, rows), axis=1)
-        return np.where(usable, total, -np.inf)
+        return np.where(usable & ~np.isnan(total), total, -np.inf)
 
     @property
     def derived_names(self) -> list[str]:

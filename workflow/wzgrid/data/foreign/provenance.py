@@ -9,9 +9,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.util import decode_source
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from wzgrid.core.fingerprint import read_code
 
 _LIBRARIES = [Path(sysconfig.get_path(key)).resolve() for key in ("stdlib", "purelib", "platlib")]
 _SYSTEM = [Path(folder) for folder in ("/proc", "/sys", "/dev", "/etc")]
@@ -81,6 +85,21 @@ def _modules(likelihood: Any) -> set[ModuleType]:
     return found
 
 
+def _with_neighbours(sources: set[Path]) -> set[Path]:
+    """With the modules in their own folders or packages that they import, if only for a number."""
+    waiting, found = set(sources), set()
+    while waiting:
+        found.add(source := waiting.pop())
+        if source.suffix == ".py":
+            inside = takewhile(lambda folder: (folder / "__init__.py").exists(), source.parents)
+            folders = {source.parent, *(package.parent for package in inside)} - {*_LIBRARIES}
+            names = read_code(decode_source(source.read_bytes()))[1]
+            stems = (folder.joinpath(*name.split(".")) for folder in folders for name in names)
+            paths = (p for stem in stems for p in (stem.with_suffix(".py"), stem / "__init__.py"))
+            waiting |= set(filter(Path.is_file, paths)) - found
+    return found
+
+
 def _named(likelihood: Any) -> Iterator[Path]:
     """What its options point to, which compiled code may read unseen. A clik file is a folder."""
     for name, value in vars(likelihood).items():
@@ -93,7 +112,7 @@ def _named(likelihood: Any) -> Iterator[Path]:
 def files_of(likelihoods: list[Any], opened: Opened) -> list[str]:
     """Their data and their own code, but nothing of other libraries."""
     modules = {module for likelihood in likelihoods for module in _modules(likelihood)}
-    sources = [Path(_source(module)).resolve() for module in modules]
+    sources = _with_neighbours({Path(_source(module)).resolve() for module in modules})
     packages = [source.parent for source in sources if source.parent not in _LIBRARIES]
     read = opened.read.union(*(_read_on_import[module.__name__] for module in modules))
     foreign = {path for path in read if _under(path, [*_LIBRARIES, *_SYSTEM])}

@@ -22,11 +22,12 @@ from wzgrid.core.arrays import (
 from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet, needs_of
-from wzgrid.inference.best_fit import chi_squared
+from wzgrid.inference.best_fit import best_fit, chi_squared
 from wzgrid.inference.cell import Cell
 from wzgrid.inference.climb import climb
+from wzgrid.inference.importance.sampler import Estimate
 from wzgrid.inference.misfit import misfit_sigma
-from wzgrid.inference.pointwise import CLIMBS, completed, foreign_of, without_priors
+from wzgrid.inference.pointwise import climbed_fit, completed, foreign_of, without_priors
 from wzgrid.inference.polychord.dead_points import LIKELIHOOD, DeadPoints, named_columns
 from wzgrid.inference.polychord.inputs import Info, build_model
 from wzgrid.inference.polychord.support import box_share
@@ -42,6 +43,7 @@ from wzgrid.theory.products import Needs
 _BOX_CONFIDENCE = 0.9999995
 """cobaya's default: PolyChord's box holds five standard deviations of a normal prior."""
 _EXACT_CLIMBS = 2
+_UNIT_AXIS = np.linspace(1e-7, 1 - 1e-7, 4097)
 _LIBRARIES = ("numpy", "camb", "cobaya", "anesthetic")
 
 
@@ -130,7 +132,18 @@ class Problem:
         found |= combinations(found, shown if "sigma8" in found else shown - {"S8"})
         return without_priors(self.datasets, found) if self._exact else completed(self._fast, found)
 
-    def _best_fit(self, dead: DeadPoints, x: Array) -> tuple[dict[str, float], float]:
+    def _fast_fit(self, dead: DeadPoints) -> tuple[dict[str, float], float]:
+        """By the importance sampler's own search, which takes points of its unit cube."""
+        fast, names = self._fast, self.prior.names
+        axes = fast.transform(np.tile(_UNIT_AXIS, (len(names), 1)))[0]
+        unit = [np.interp(dead.columns[name], axes[name], _UNIT_AXIS) for name in names]
+        x = np.reshape(unit, (len(names), len(dead.weights)))
+        found = Estimate(x, dead.columns["log_like"], dead.weights, dead.ln_z, 0.0, np.nan, 0)
+        if foreign_of(self.datasets):
+            return climbed_fit(fast, found, fast.columns(x, found.log_like))
+        return best_fit(fast, found, fast.columns(x), self.stream("best fit"))
+
+    def _exact_fit(self, dead: DeadPoints, x: Array) -> tuple[dict[str, float], float]:
         def score(points: Array) -> Array:
             columns = [self._with_priors(self._row(point)) for point in points.T]
             return -np.concatenate([chi_squared(self.prior, one) for one in columns]) / 2
@@ -138,8 +151,7 @@ class Problem:
         peak, spread = np.empty(0), 0.0
         if len(x):
             values = -chi_squared(self.prior, self._with_priors(dead.columns)) / 2
-            starts = _EXACT_CLIMBS if self._exact else CLIMBS
-            peak, spread = climb(score, self.bounds, x, values, dead.weights, starts)
+            peak, spread = climb(score, self.bounds, x, values, dead.weights, _EXACT_CLIMBS)
         best = self._with_priors(self._row(peak))
         return point_at(self._finished(best) | {"chi2": chi_squared(self.prior, best)}, 0), spread
 
@@ -148,7 +160,7 @@ class Problem:
         prior, rng = self.prior, self.stream("cell")
         x = np.reshape([dead.columns[name] for name in self.names], (-1, len(dead.weights)))
         samples = self._finished(self._with_priors(dead.columns))
-        best, spread = self._best_fit(dead, x)
+        best, spread = self._exact_fit(dead, x) if self._exact else self._fast_fit(dead)
         volume, volume_err = prior_volume(prior, rng)
         kept = share * box_share(self.model, prior, self.bounds, rng) if len(x) else 1.0
         shift = float(np.log(kept / volume)) - self._prior_excess(x[:, -1])

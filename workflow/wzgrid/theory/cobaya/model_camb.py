@@ -6,15 +6,22 @@ import camb
 from cobaya.theories.camb.camb import CAMB, CambTransfers
 
 from wzgrid.cosmology.basis import PLANCK_2018
+from wzgrid.cosmology.extensions.curvature import CURVATURE
 from wzgrid.cosmology.parameters import Role, Speed
 from wzgrid.cosmology.prior import Prior
-from wzgrid.theory.camb_setup import COSMOLOGY, set_dark_energy, universe_at
+from wzgrid.theory.camb_setup import COSMOLOGY, CURVED_SETTINGS, set_dark_energy, universe_at
 
 
 def expansion_names(prior: Prior) -> list[str]:
     """The parameters, sampled or fixed, that the background depends on."""
     own = (p for p in prior.parameters if p.role != Role.NUISANCE)
     return [parameter.name for parameter in own if parameter.speed == Speed.EXPANSION]
+
+
+def camb_products() -> set[str]:
+    """All that a likelihood can ask of cobaya's CAMB."""
+    theory = CAMB({})
+    return {*theory.get_can_provide_params(), *theory.get_can_provide_methods()}
 
 
 class _ExpansionAlone(CambTransfers):
@@ -36,7 +43,8 @@ class ModelCAMB(CAMB):
 
     def initialize(self) -> None:
         self._prior = Prior.from_description(self.model_prior or {})
-        self.extra_args = {"dark_energy_model": "ppf"} | (self.extra_args or {})
+        curved = CURVED_SETTINGS if CURVATURE in self._prior.extensions else {}
+        self.extra_args = {"dark_energy_model": "ppf"} | curved | (self.extra_args or {})
         # cobaya hands what `requires` names to the slow, transfer-function half of CAMB.
         self.requires = self._own = expansion_names(self._prior)
         super().initialize()
