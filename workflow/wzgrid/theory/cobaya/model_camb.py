@@ -3,6 +3,7 @@
 from typing import Any
 
 import camb
+from camb.model import derived_names
 from cobaya.theories.camb.camb import CAMB, CambTransfers
 
 from wzgrid.cosmology.basis import PLANCK_2018
@@ -29,7 +30,10 @@ class _ExpansionAlone(CambTransfers):
 
     def calculate(self, state: Any, want_derived: bool = True, **values: float) -> bool:
         if params := self.cobaya_camb.set(values, state):
-            state["results"] = (params, camb.get_background(params, no_thermo=True))
+            results = camb.get_background(params, no_thermo=True)
+            # CAMB works the age out along with recombination, and would leave it at zero.
+            results.ThermoDerivedParams[derived_names.index("age")] = results.physical_time(0)
+            state["results"] = (params, results)
         return bool(params)
 
 
