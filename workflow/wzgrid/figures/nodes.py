@@ -8,7 +8,7 @@ _Z, _W = (0, 0.24, 0.5, 0.74, 1), (0.45, 0.72, 0.25, 0.62, 0.42)
 
 
 def draw(view: View) -> Sheet:
-    sheet = Sheet("", panel=(2.75, 1.9), left=0.5, top=0.05)
+    sheet = Sheet("", panel=(2.75, 1.9), top=0.05)
     axes = sheet.axes(xlabel=REDSHIFT, ylabel="$w(z)$")
     axes.fill_between([0, 1], 0, 1, color=MUTED, alpha=0.15, linewidth=0)
     axes.plot([*_Z, 1.3], [*_W, _W[-1]], color=ink())
@@ -25,6 +25,5 @@ def draw(view: View) -> Sheet:
     axes.set(xlim=(-0.08, 1.3), ylim=(-0.06, 1.06))
     axes.set_xticks([0, 1], ["0", r"$z_{\max}$"])
     axes.set_yticks([0, 1], [r"$w_{\min}$", r"$w_{\max}$"])
-    axes.yaxis.set_label_coords(-0.05, 0.5)
     sheet.legend()
     return sheet

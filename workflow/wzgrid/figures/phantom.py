@@ -33,6 +33,8 @@ def draw(view: View) -> Sheet:
     bands, crossings = view.table("bands"), view.table("crossing")
     by_model = {model: where(bands, model=model) for model in crossings["model"]}
     free = {model: band for model, band in by_model.items() if (band["p_lcdm"] < 1).any()}
+    if len(view.others) == 1:
+        free.pop(AVERAGE_WITHOUT_LCDM, None)
     if not free:
         return Sheet.notice(view.data_label, "No model with a result lets w leave −1.")
     labels, count = [*map(model_label, free)], len(free.keys() - _AVERAGES)

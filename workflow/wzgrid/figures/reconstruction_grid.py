@@ -11,7 +11,7 @@ _BOX = {"facecolor": "white", "alpha": 0.85, "linewidth": 0, "pad": 1}
 
 
 def draw(view: View) -> Sheet:
-    subject = "w(z), with its KL divergence in nats from the prior (and from a flat plane)"
+    subject = "w(z), and the nats gained over the prior (over a flat plane)"
     sheet, panels = plane_grid(view, subject, "$w(z)$", COLOURBAR_ROOM)
     planes = [plane for _, plane in panels]
     limits = w_range(view, planes)

@@ -102,18 +102,18 @@ def prior_plane(view: View, model: str) -> Reconstruction:
 
 
 def side_by_side(view: View, heading: str, panels: dict[str, Reconstruction]) -> Sheet:
-    """By their titles, on one scale. A close-up of the last goes beside it, if it needs one."""
+    """By their titles, on one scale. The second, after the prior, is enlarged if it needs it."""
     planes = [*panels.values()]
     limits = w_range(view, planes)
-    close = _close_up(planes[-1], limits)
-    count, gap = len(panels) + bool(close), 0.5 if close else 0.15
+    shown = [(title, plane, limits) for title, plane in panels.items()]
+    if close := len(planes) > 1 and _close_up(planes[1], limits):
+        shown.insert(2, ("The same, enlarged", planes[1], close))
+    count, gap = len(shown), 0.42 if close else 0.15
     size = min((5.8 - gap * (count - 1)) / count, 2.8), 2.0
     sheet = Sheet(heading, (1, count), size, (gap, 0), right=COLOURBAR_ROOM)
-    for index, (title, plane) in enumerate(panels.items()):
+    for index, (title, plane, own_limits) in enumerate(shown):
         axes = sheet.axes(index, REDSHIFT, "" if index else "$w(z)$", title)
         axes.tick_params(labelleft=bool(close) or not index)
-        shade(axes, view, plane, limits)
-    if close:
-        shade(sheet.axes(count - 1, REDSHIFT, title="Enlarged"), view, planes[-1], close)
+        shade(axes, view, plane, own_limits)
     explain_shading(sheet, planes, limits)
     return sheet

@@ -7,6 +7,7 @@ from typing import Any, Self
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter, StrMethodFormatter
 
 from wzgrid.core.files import replacing
 from wzgrid.figures.lettering import SMALL, folded, text_scale, text_width, wrapped
@@ -15,6 +16,8 @@ from wzgrid.figures.style import WARNING, plain
 LINE = 0.16
 """The height of a line of text."""
 _LEAST_WIDTH, _HANDLE = 3.3, 0.45
+_LABEL_OFFSET, _TICK_ROOM = 0.38, 0.29
+"""From a y axis to its label, and the part of that which its numbers may fill."""
 _MAX_PIXELS = 6000
 # Without a date, the same numbers give the same file.
 _FORMATS: dict[str, Any] = {
@@ -42,6 +45,17 @@ def name_columns(axes: Axes, labels: list[str], width: float) -> None:
     axes.set_xlim(-0.5, len(labels) - 0.5)
 
 
+def _tick_width(axes: Axes) -> float:
+    axis, (low, high) = axes.yaxis, sorted(axes.get_ylim())
+    formatter = axis.get_major_formatter()
+    if not (axis.get_visible() and axis.get_tick_params()["labelleft"]):
+        return 0
+    if not isinstance(formatter, ScalarFormatter | StrMethodFormatter):
+        return 0
+    ticks = [tick for tick in axis.get_majorticklocs() if low <= tick <= high]
+    return SMALL * text_width(formatter.format_ticks(ticks))
+
+
 class Sheet:
     def __init__(
         self,
@@ -63,6 +77,7 @@ class Sheet:
         self._left = (self._width + left - self._span - right) / 2
         self._top, self._bottom = top, bottom
         self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
+        self._panels: list[Axes] = []
         self.notes, self.warnings = [heading], list[str]()
         """Lines of plain text above the panels."""
         self.figure = Figure(layout="none")
@@ -85,7 +100,7 @@ class Sheet:
         axes = self._add(column * (width + across), y, width, height)
         # Set positions, which also spare matplotlib from measuring the ticks.
         axes.xaxis.set_label_coords(0.5, -0.21 / height)
-        axes.yaxis.set_label_coords(-0.38 / width, 0.5)
+        self._panels.append(axes)
         axes.locator_params(nbins=5, steps=[1, 2, 5, 10], min_n_ticks=3)
         axes.set_xlabel(xlabel)
         axes.set_ylabel(ylabel)
@@ -116,8 +131,23 @@ class Sheet:
             borderaxespad=0.1,
         )
 
+    def _make_room(self) -> None:
+        """Move each column right by as much as its numbers on the y axis need."""
+        extras: dict[float, float] = {}
+        for axes in self._panels:
+            x = self._boxes[axes][0]
+            extras[x] = max(extras.get(x, 0), _tick_width(axes) - _TICK_ROOM)
+        for axes in self._panels:
+            x, _, across, _ = self._boxes[axes]
+            axes.yaxis.set_label_coords(-(_LABEL_OFFSET + extras[x]) / across, 0.5)
+        for axes, (x, y, across, up) in self._boxes.items():
+            shift = sum(extra for at, extra in extras.items() if at <= x)
+            self._boxes[axes] = x + shift, y, across, up
+        self._width += sum(extras.values())
+
     def finish(self) -> Self:
         """Size the page, now that all its text is known, and put everything in its place."""
+        self._make_room()
         lines = [
             (line, colour)
             for texts, colour in ((self.notes, rcParams["text.color"]), (self.warnings, WARNING))
