@@ -2,22 +2,22 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
-from wzgrid.core.arrays import Array, Parameters, batch_of_one, batch_size, select
+from wzgrid.core.arrays import BLOCK, Array, Parameters, batch_of_one, batch_size, blocks, select
 from wzgrid.cosmology.dark_energy import quadrature
 from wzgrid.cosmology.dark_energy.expression import Expression
 from wzgrid.cosmology.dark_energy.history import History
 from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, hold_lcdm
 
 MATTER = "omegam"
-_TEST_Z = np.array([0.1, 0.3, 0.5, 0.8, 1.2, 1.7, 2.4, 4.0, 10.0, 100.0, 1090.0])
-_TEST_STRIDE, _REFINEMENTS, _GAUSS_NEWTON_STEPS = 8, (1, 3), 12
-_ALLOWED_ERROR = 1e-5 * (1 + _TEST_Z[:, None])
-"""On int w dln(1 + z). It grows with z, as dark energy's share of the density falls."""
+_FAIR_DRAWS, _GAUSS_NEWTON_STEPS = 192, 12
+_SINGLE_Z = np.expm1(quadrature.END * np.linspace(0, 1, 20) ** 2.5)
+_SINGLE_ERROR = 3e-5
+"""What rounding may do to w today. It may grow with z, as dark energy's share falls."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Curve(DarkEnergyModel):
         """Element by element, for z and parameters that broadcast against each other."""
 
     def history(self, points: Parameters) -> History:
-        return _Integrated(self, self.own(points), batch_size(points), self._rule)
+        return _Integrated(self, self.own(points), batch_size(points))
 
     def own(self, points: Parameters) -> Parameters:
         names = [p.name for p in self.parameters] + [MATTER] * self.uses_matter
@@ -48,16 +48,18 @@ class Curve(DarkEnergyModel):
         return self.condition(points) != 0 if self.condition else True
 
     @cached_property
-    def _rule(self) -> tuple[int, type]:
-        """The cheapest grid and precision that serve the whole prior; no grid means adaptive."""
-        points = select(self.probes, slice(None, None, _TEST_STRIDE))
-        points, size = self.own(points), batch_size(points)
-        expected = _Integrated(self, points, size, (0, np.float64)).log_density(_TEST_Z)
-        for rule in ((r, precision) for r in _REFINEMENTS for precision in (np.float32, float)):
-            found = _Integrated(self, points, size, rule).log_density(_TEST_Z, np.float32)
-            if (np.abs(found - expected) < 3 * _ALLOWED_ERROR).all():
-                return rule
-        return 0, np.float64
+    def panels(self) -> Array:
+        """The edges in ln(1 + z) that the integrals of all its histories share."""
+        points = select(self.probes, slice(_FAIR_DRAWS))
+        history = _Integrated(self, self.own(points), batch_size(points))
+        return quadrature.shared_edges(partial(history.curves, self.least_precision))
+
+    @cached_property
+    def least_precision(self) -> type:
+        z, points = _SINGLE_Z[:, None], self.own(self.probes)
+        single, double = (self.w(z, points, kind) for kind in (np.float32, np.float64))
+        close = np.abs(single - double) < _SINGLE_ERROR * (1 + z + np.abs(double))
+        return np.float32 if close.all() else np.float64
 
     def with_lcdm_values(self) -> Self:
         """Mark the one point, if there is one, at which w = -1 at all redshifts."""
@@ -98,26 +100,25 @@ class _Integrated(History):
     model: Curve
     points: Parameters
     size: int
-    rule: tuple[int, type]
 
-    def _values(self, z: Array, rows: Array | slice = slice(None), kind: type = float) -> Array:
-        width = self.size if isinstance(rows, slice) else len(rows)
-        return np.broadcast_to(self.model.w(z, select(self.points, rows), kind), (len(z), width))
+    def curves(self, precision: type, x: Array, picked: Array | slice) -> Array:
+        w = self.model.w(np.expm1(x), select(self.points, picked), precision)
+        return np.broadcast_to(w, (len(x), self.size if isinstance(picked, slice) else len(picked)))
 
     def w(self, z: Array) -> Array:
-        return self._values(z[:, None]).round(10)
+        return np.broadcast_to(self.model.w(z[:, None], self.points), (len(z), self.size)).round(10)
 
     @cached_property
-    def _at_nodes(self) -> dict[type, Array]:
-        return {}
+    def _single(self) -> quadrature.Integral:
+        curves = partial(self.curves, self.model.least_precision)
+        return quadrature.Integral.of(curves, self.model.panels, quadrature.SINGLE)
 
     def log_density(self, z: Array, precision: type = float) -> Array:
-        x, (refinement, enough) = np.log1p(z), self.rule
-        if refinement:
-            kind = float if precision is float else enough
-            if kind not in self._at_nodes:
-                nodes = np.expm1(quadrature.smooth_nodes(refinement))[:, None]
-                self._at_nodes[kind] = 3 * (1 + self._values(nodes, kind=kind))
-            return quadrature.smooth_integral(self._at_nodes[kind], x, refinement)
-        integral = quadrature.adaptive_integral(lambda x, rows: self._values(np.expm1(x), rows), x)
-        return 3 * (integral + x[:, None])
+        if self.size > BLOCK:
+            sizes = ((rows, len(range(self.size)[rows])) for rows in blocks(self.size))
+            parts = (_Integrated(self.model, select(self.points, rows), n) for rows, n in sizes)
+            return np.hstack([part.log_density(z, precision) for part in parts])
+        if precision is np.float32:
+            return self._single.up_to(np.log1p(z))
+        curves = partial(self.curves, np.float64)
+        return quadrature.Integral.of(curves, self.model.panels, quadrature.DOUBLE).up_to(np.log1p(z))

@@ -8,7 +8,7 @@ import numpy as np
 
 from wzgrid.core.arrays import Array
 from wzgrid.inference.importance.mixture import Mixture
-from wzgrid.inference.importance.transport import Target, Transport
+from wzgrid.inference.importance.transport import Shear, Target, Transport
 from wzgrid.inference.weights import effective_size, thinned, typical_weight
 
 _WIDE_SHARE, _SPREAD_SHARE, _DEFENSIVE_SHARE = 0.15, 0.15, 0.15
@@ -27,13 +27,14 @@ class Proposal:
     target: Target
     mixture: Mixture
     transport: Transport
+    shear: Shear
     moments: Mixture
     """One Gaussian fitted under the transport without its measurements."""
 
     @classmethod
     def prior(cls, target: Target) -> Self:
         unit = Mixture.single(np.zeros(len(target.loose)), np.eye(len(target.loose)))
-        return cls(target, unit, Transport(target), unit)
+        return cls(target, unit, Transport(target), Shear(target), unit)
 
     @cached_property
     def _fitted(self) -> Mixture:
@@ -62,7 +63,7 @@ class Proposal:
         share = float(np.clip(5 * volume, *_PRIOR_SHARES))
         return [
             (1 - _DEFENSIVE_SHARE - share, self._fitted, self.transport),
-            (_DEFENSIVE_SHARE, defensive, self.transport.without_measurements()),
+            (_DEFENSIVE_SHARE, defensive, prior.transport),
             (share, prior.mixture, prior.transport),
         ]
 
@@ -75,9 +76,12 @@ class Proposal:
             x, own = mixture.draw(counts[k], rng), slice(counts[:k].sum(), counts[: k + 1].sum())
             unit[:, own], stretch = transport.forward(x)
             logs[k, own] = mixture.log_density(x) - stretch
+        # All parts but the whole prior are sheared.
+        shift, last = self.shear.shift(unit), len(counts) - 1
+        unit += shift * (source != last)
         for k, (share, mixture, transport) in enumerate(self._parts):
             others = np.flatnonzero(source != k)
-            x, stretch = transport.inverse(unit.take(others, axis=1))
+            x, stretch = transport.inverse((unit if k == last else unit - shift).take(others, axis=1))
             logs[k, others] = mixture.log_density(x) - stretch
             logs[k] += np.log(share)
         peak = logs.max(axis=0)
@@ -88,13 +92,14 @@ class Proposal:
         weights = np.minimum(weights, np.partition(weights, -4)[-4] or 1.0)
         rows, weights = thinned(weights, 0.3 * typical_weight(weights), rng.random(len(weights)))
         unit, weights, loose = unit[:, rows], weights / weights.sum(), self.target.loose
+        shear, shift = Shear.fit(self.target, unit, weights)
+        unit = unit - shift
         transport = Transport.fit(self.target, unit, weights)
         x = transport.inverse(unit)[0]
         affordable = int(effective_size(weights) / (12 * len(x) + 0.4 * len(x) ** 2))
         size = min(affordable, 2 * len(self.mixture.shares), 4 + 2 * loose.sum(), _MOST_COMPONENTS)
         axes = np.flatnonzero(loose) if loose.any() else np.arange(len(x))
         mixture = self.mixture.moved_to(x, weights).divided(size, axes, rng)
-        moments = self.moments.refitted(
-            transport.without_measurements().inverse(unit)[0], weights, steps=1
-        )
-        return type(self)(self.target, mixture.refitted(x, weights, steps=4), transport, moments)
+        plain = Transport(self.target).inverse(unit)[0] if len(transport.measured) else x
+        moments = self.moments.refitted(plain, weights, steps=1)
+        return type(self)(self.target, mixture.refitted(x, weights, steps=4), transport, shear, moments)

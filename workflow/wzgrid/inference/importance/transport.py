@@ -10,7 +10,7 @@ amplitude in turn is placed by what they say of it, given the amplitudes before 
 for those still to come. The map is exact whatever it learns: a poor fit only costs efficiency.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Protocol, Self
 
 import numpy as np
@@ -64,54 +64,57 @@ def _unsquash(unit: Array) -> Array:
 
 
 @dataclass(frozen=True)
+class Shear:
+    """Moves the tight coordinates with the trends of the loose ones, and so keeps volumes."""
+
+    target: Target
+    pull: Array | None = None
+
+    @classmethod
+    def fit(cls, target: Target, unit: Array, weights: Array) -> tuple[Self, Array]:
+        """Learn from points whose weights sum to one. Also gives their `shift`."""
+        if target.loose.all() or not target.loose.any():
+            return cls(target), np.zeros_like(unit)
+        trends = target.trends(unit)
+        weighted = (trends - (trends @ weights)[:, None]) * weights
+        covariance = weighted @ trends.T
+        covariance += np.diag(_RIDGE * np.diag(covariance) + 1e-12)
+        pull = np.linalg.solve(covariance, weighted @ unit.T).T * ~target.loose[:, None]
+        return cls(target, pull), pull @ trends
+
+    def shift(self, unit: Array) -> Array:
+        """It is the same before and after the move."""
+        return np.zeros_like(unit) if self.pull is None else self.pull @ self.target.trends(unit)
+
+
+@dataclass(frozen=True)
 class Transport:
     target: Target
     measurements: Array = field(default_factory=lambda: np.empty((0, 0)))
     """Rows that combine the averages into independent measurements of unit error."""
     measured: Array = field(default_factory=lambda: np.empty(0))
-    pull: Array = field(default_factory=lambda: np.empty((0, 0)))
-    """How the mean of the tight coordinates moves with the trends."""
 
     @classmethod
     def fit(cls, target: Target, unit: Array, weights: Array) -> Self:
         """Learn from points whose weights sum to one."""
-        transport = cls(target)
-        if target.loose.any() and not target.loose.all():
-            trends = target.trends(unit)
-            weighted = (trends - (trends @ weights)[:, None]) * weights
-            covariance = weighted @ trends.T
-            covariance += np.diag(_RIDGE * np.diag(covariance) + 1e-12)
-            pull = np.linalg.solve(covariance, weighted @ unit[~target.loose].T).T
-            transport = replace(transport, pull=pull)
         if len(target.amplitudes):
-            rows, measured = _tightest_averages(target, unit, weights)
-            transport = replace(transport, measurements=rows, measured=measured)
-        return transport
-
-    def without_measurements(self) -> Self:
-        """The map that leaves every loose coordinate to its prior."""
-        return type(self)(self.target, pull=self.pull)
+            return cls(target, *_tightest_averages(target, unit, weights))
+        return cls(target)
 
     def forward(self, x: Array) -> tuple[Array, Array]:
         """Points in the cube, and ln of the factor by which the map stretches volume there."""
         loose = self.target.loose
         unit = 0.5 + _SLOPE * x
         unit[loose], log_slope = _squash(x[loose])
-        stretch = self._place(unit, inverse=False) + self._plain_stretch(log_slope)
-        unit[~loose] += self._shift(unit)
-        return unit, stretch
+        return unit, self._place(unit, inverse=False) + self._plain_stretch(log_slope)
 
     def inverse(self, unit: Array) -> tuple[Array, Array]:
         """Undo `forward`, and give the same stretch."""
         loose, plain = self.target.loose, unit.copy()
-        plain[~loose] -= self._shift(unit)
         stretch = self._place(plain, inverse=True)
         x = (plain - 0.5) / _SLOPE
         x[loose] = _unsquash(plain[loose])
         return x, stretch + self._plain_stretch(_squash(x[loose])[1])
-
-    def _shift(self, unit: Array) -> Array | float:
-        return self.pull @ self.target.trends(unit) if self.pull.size and unit.size else 0.0
 
     def _plain_stretch(self, log_slope: Array) -> Array:
         return log_slope.sum(axis=0) + np.log(_SLOPE) * (~self.target.loose).sum()
