@@ -177,6 +177,7 @@ def test_a_damaged_first_supernova_is_never_dropped_in_silence(read, row, messag
         "# z  H(z) (km s^-1 Mpc^-1)  σ_H",
         "Redshift;Hubble parameter;Uncertainty (1σ)",
         "z Hobs e_Hobs",
+        "z,H,error (stat+sys)",
         "$z$ $H(z)$ $\\sigma_{H(z)}$",
         "#CC z Hz errHz",
         "z H err\n- km/s/Mpc km/s/Mpc",

@@ -61,6 +61,7 @@ def test_a_range_of_supernovae_is_the_same_from_any_source(store):
     assert chi2(load(part("union3", **cut))) == pytest.approx(expected)
     assert chi2(load(part("own", **cut), {"own": own})) == pytest.approx(expected)
     assert chi2(load(own)) > expected + 1
+    assert load(part("union3", z_min=0.12)).notes[-1] == "That is 20 of its 22 rows."
 
 
 @pytest.mark.parametrize(

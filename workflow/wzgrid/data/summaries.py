@@ -1,6 +1,6 @@
 """The quick start's stand-ins for the paper's data: a few fitted numbers for each set."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -80,11 +80,8 @@ class Summary(Likelihood):
     @classmethod
     def of(cls, whole: Likelihood) -> Self:
         same = {field.name: getattr(whole, field.name) for field in fields(Likelihood)}
-        named: dict[str, Any] = {
-            "name": whole.name + SUMMARY_SUFFIX,
-            "label": f"{whole.label} (summary)",
-        }
-        return cls(**same | named | {"origin": Origin.SUMMARY})
+        name, label = whole.name + SUMMARY_SUFFIX, f"{whole.label} (summary)"
+        return replace(cls(**same), name=name, label=label, origin=Origin.SUMMARY)
 
     @property
     def files(self) -> list[str]:

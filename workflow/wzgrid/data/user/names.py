@@ -12,7 +12,9 @@ ERROR = "(?:1?sig(?:ma)?|err(?:ors?)?|sd|std(?:dev)?|unc(?:ert(?:ainty)?)?|±)+"
 _GREEK = str.maketrans({"σ": "sigma", "μ": "mu", "δ": "d", "ρ": "rho"})
 _PUNCTUATION = re.compile(r"\\(?:mathrm|rm|text)|[\s_{}$\\.,:'\"#\-\N{MINUS SIGN}]")
 _HUBBLE_UNIT = re.compile(r"(?:in)?km[/(*·]*s(?:ec)?\^?1?[/*·]?mpc\^?1?")
-_HARMLESS = re.compile(r"(?<=.)[\[(](?:z|mags?|mpc|km/s|1sigma|68%(?:cl)?|dimensionless)[\])]")
+_HARMLESS = re.compile(
+    r"(?<=.)[\[(](?:z|mags?|mpc|km/s|1sigma|68%(?:cl)?|stat\+syst?|dimensionless)[\])]"
+)
 
 
 def plain(name: str) -> str:

@@ -28,15 +28,22 @@ class HubbleDiagram:
     host_modulus: Array | float = np.nan
     """For a calibrator, the distance modulus that is known without a cosmology; else NaN."""
 
-    def term(self, cut: Cut) -> Gaussian:
-        """All calibrators and the other rows inside the cut, with one free magnitude offset.
+    @property
+    def _calibrators(self) -> Array:
+        return np.isfinite(np.broadcast_to(self.host_modulus, self.z.shape))
 
-        The others' distance modulus is 5 log10[(1 + z_helio) D_M(z) / Mpc] + 25.
+    def kept(self, cut: Cut) -> Array:
+        """All calibrators, and the other rows inside the cut."""
+        keep, others = self._calibrators, ~self._calibrators
+        keep[others] = (cut & self.authors_cut).supernovae(self.z[others])
+        return keep
+
+    def term(self, keep: Array) -> Gaussian:
+        """With one free magnitude offset.
+
+        But for calibrators, the distance modulus is 5 log10[(1 + z_helio) D_M(z) / Mpc] + 25.
         """
-        calibrator = np.isfinite(np.broadcast_to(self.host_modulus, self.z.shape))
-        flow = ~calibrator
-        flow[flow] = (cut & self.authors_cut).supernovae(self.z[flow])
-        keep = flow | calibrator
+        flow = keep & ~self._calibrators
         knots, smooth = smooth_basis(self.z[flow], EXACT_KNOTS)
         basis = np.zeros((keep.sum(), len(knots)))
         basis[flow[keep]] = smooth
@@ -55,7 +62,10 @@ class ReleasedSupernovae(Supernovae):
         return (self.read.__module__,)
 
     def within(self, store: Store, cut: Cut) -> DataSet:
-        return DataSet(self.name, [self.read(store.holding(self.pins)).term(cut)], self.pins)
+        diagram = self.read(store.holding(self.pins))
+        keep, whole = diagram.kept(cut), diagram.kept(Cut())
+        notes = [] if cut == Cut() else [f"That is {keep.sum()} of its {whole.sum()} rows."]
+        return DataSet(self.name, [diagram.term(keep)], self.pins, notes=notes)
 
 
 def sized_covariance(path: Path) -> Callable[[Array], Whitener]:
