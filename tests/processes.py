@@ -33,7 +33,9 @@ def started(folder, config, *arguments):
     """Whatever is left of the run gets kill -9."""
     words = command(folder, config, *arguments)
     with open(Path(folder, "output.txt"), "w") as output:
-        process = psutil.Popen(words, cwd=folder, stdout=output, stderr=subprocess.STDOUT)
+        process = psutil.Popen(
+            words, cwd=folder, stdout=output, stderr=subprocess.STDOUT, process_group=0
+        )
     process.output = Path(folder, "output.txt").read_text
     try:
         yield process

@@ -4,20 +4,22 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
 from conftest import SMALL_STUDY
 from wzgrid.analysis.tables import read_csv
-from wzgrid.api import load_cell
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.paths import ROOT
+from wzgrid.inference.cell import Cell
 from wzgrid.init import init
 
 
 def run(*command, cwd):
-    env = {key: value for key, value in os.environ.items() if key != "WZGRID_MIRROR"}
+    own = {"WZGRID_MIRROR"} | ({"PYTHONPATH"} if command[0] != sys.executable else set())
+    env = {key: value for key, value in os.environ.items() if key not in own}
     result = subprocess.run(
         list(map(str, command)), cwd=cwd, env=env, text=True, capture_output=True
     )
@@ -33,6 +35,14 @@ def test_init_never_replaces_a_users_file(tmp_path):
     with pytest.raises(WzgridError, match="Nothing was written.*config.yaml"):
         init(tmp_path)
     assert (tmp_path / "config/config.yaml").read_text() == "study: mine\n"
+
+
+def test_the_wheel_lists_every_resource_and_every_part_of_the_workflow():
+    build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    wheel = build["targets"]["wheel"]
+    paths = [*ROOT.glob("resources/*.*"), *ROOT.glob("workflow/[!._]*")]
+    listed = {*wheel["packages"], *wheel["force-include"]}
+    assert not {str(path.relative_to(ROOT)) for path in paths} - listed
 
 
 def test_the_manuals_module_example_runs(tmp_path):
@@ -52,7 +62,7 @@ def test_the_manuals_module_example_runs(tmp_path):
     ]
     cell = "results/small/cells/wCDM/jla_summary.h5"
     run(*snakemake, cell, cwd=tmp_path)
-    assert load_cell(tmp_path / cell).cell.model == "wCDM"
+    assert Cell.read(tmp_path / cell).model == "wCDM"
     assert re.search(
         r"wzgrid_sample +8", run(*snakemake[:-1], "-n", "--", "wzgrid_all", cwd=tmp_path)
     )
@@ -62,7 +72,17 @@ def installed(source, folder):
     """A new environment with a space in its path, and a folder that its wzgrid has set up."""
     venv = folder / "my env"
     run("uv", "venv", "--quiet", venv, cwd=folder)
-    run("uv", "pip", "install", "--quiet", "--python", venv, source, cwd=folder)
+    run(
+        "uv",
+        "pip",
+        "install",
+        "--quiet",
+        "--compile-bytecode",
+        "--python",
+        venv,
+        source,
+        cwd=folder,
+    )
     run(venv / "bin/wzgrid", "init", "my study", cwd=folder)
     return venv, folder / "my study"
 
@@ -78,7 +98,8 @@ def test_a_wheel_runs_the_quick_start_and_writes_nothing_into_itself(tmp_path):
     venv, study = installed(*tmp_path.glob("*.whl"), tmp_path)
     before = files_under(venv)
     quick_start = ["--cores", "all", "--configfile", "config/quickstart.yaml"]
-    assert "quickstart/summary.md" in run(venv / "bin/snakemake", *quick_start, cwd=study)[-1000:]
+    screen = run(venv / "bin/snakemake", *quick_start, cwd=study).splitlines()
+    assert len(screen) <= 60 and "quickstart/summary.md" in screen[-1]
     table = read_csv(study / "results/quickstart/tables/evidences.csv")
     assert len(table) == 96 and (table["data"] == "summary").all()
     assert (table["ln_bayes_err"] < 0.03).all() and (table["camb_scatter"] < 0.1).all()

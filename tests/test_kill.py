@@ -1,7 +1,10 @@
 """Kill -9 on the fast route, then the same command."""
 
+import os
 import re
+import signal
 
+import psutil
 import pytest
 from conftest import run_snakemake
 from processes import stamps, started, wait_until
@@ -11,7 +14,7 @@ from wzgrid.inference.cell import Cell
 STUDY = {"study": "s", "models": ["1CDM"], "always": [], "optional": ["jla_summary"]}
 MODELS = ("LCDM", "1CDM")
 CELLS = [f"results/s/cells/{model}/jla_summary.h5" for model in MODELS]
-ONE_AT_A_TIME = ("--resources", "lanes=1")
+ONE_AT_A_TIME = ("--printshellcmds", "--resources", "lanes=1")
 
 
 def finished_cells(folder, process):
@@ -35,13 +38,28 @@ def test_a_kill_while_sampling_keeps_finished_cells_and_no_partial_one(tmp_path)
     assert Cell.read(unfinished).diagnostics["ess"] > 10_000
 
 
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill -9 of Snakemake alone"])
+def test_no_job_outlives_its_run(tmp_path, how):
+    long = STUDY | {"models": ["20CDM"], "importance": {"ess": 500_000}}
+    cell, log = (f"results/s/{kind}/20CDM/jla_summary" for kind in ("cells", "logs/sample"))
+    with started(tmp_path, long, f"{cell}.h5") as process:
+        wait_until((tmp_path / f"{log}.log").exists, process)
+        jobs = process.children(recursive=True)
+        if how == "Ctrl-C":
+            os.killpg(process.pid, signal.SIGINT)
+        else:
+            process.kill()
+        assert process.wait(120) and not psutil.wait_procs(jobs, 120)[1]
+    assert "Traceback" not in process.output() and not (tmp_path / f"{cell}.h5").exists()
+
+
 @pytest.mark.cluster
 def test_a_kill_at_each_stage_gives_the_numbers_of_an_unbroken_run(tmp_path):
     targets = ["results/s/tables/evidences.csv", "results/s/tables/bands.csv"]
     whole, broken = tmp_path / "whole", tmp_path / "broken"
     whole.mkdir(), broken.mkdir()
     run_snakemake(whole, STUDY, *targets)
-    for stage in ("data/*", "sample/*/*", "check/*", "evidences", "reconstruct"):
+    for stage in ("data/*", "sample/*/*", "check/*", "evidences", "reconstruct/*"):
         with started(broken, STUDY, *targets) as process:
             wait_until(lambda s=stage: list(broken.glob(f"results/s/logs/{s}.log")), process)
         if stage == "evidences":

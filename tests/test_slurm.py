@@ -6,24 +6,25 @@ from dataclasses import replace
 import pytest
 import yaml
 from conftest import run_snakemake
+from helpers import make_spec
 from processes import started, wait_until
 from wzgrid.core.paths import ROOT
 from wzgrid.inference.cell import Cell
 from wzgrid.study.cost import Cost
-from wzgrid.study.grid import Study
 
 PROFILE = ["--profile", str(ROOT / "slurm")]
 EXACT = yaml.safe_load((ROOT / "config" / "exact.yaml").read_text())
 GRID = {
     "study": "s",
-    "models": ["1CDM"],
+    "models": ["bent"],
+    "dark_energy": {"bent": {"w": "-1 + b * z / (1 + z**2)", "parameters": {"b": [-2, 1]}}},
     "always": [],
     "optional": ["bao_dr11_summary", "jla_summary"],
 }
 
 
 def cost(model, most_ranks=32, **config):
-    return Cost(Study.from_config(config).cell_settings(model, "planck2015"), most_ranks)
+    return Cost(make_spec(model, ["planck2015"], **config), most_ranks)
 
 
 def test_resources_follow_the_sampler_theory_and_model():
@@ -51,6 +52,16 @@ def test_a_dry_run_plans_the_96_cells(tmp_path, config):
     for line in resources:
         assert ("mpi=srun" in line and "tasks=32" in line) == (config is EXACT)
     assert output.count("Group job") == (0 if config is EXACT else 6)
+    threads = re.findall(r"^\s*rule check:.*?threads: (\d+)$", output, re.M | re.S)
+    assert threads == ([] if config is EXACT else ["4"] * 6)
+
+
+def test_the_test_cluster_starts_only_on_loopback(tmp_path):
+    (getent := tmp_path / "getent").write_text("#!/bin/sh\n")
+    getent.chmod(0o755)
+    env = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = subprocess.run([ROOT / ".ci/slurm", "true"], env=env, capture_output=True, text=True)
+    assert done.returncode and "does not resolve to loopback" in done.stderr
 
 
 def squeue(*arguments):
@@ -70,35 +81,40 @@ def jobs_in(folder):
 
 
 @pytest.mark.cluster
-def test_a_grid_with_a_cancelled_job_gives_the_numbers_of_a_local_run(tmp_path):
+def test_a_cancelled_group_keeps_its_cells_and_gives_the_numbers_of_a_local_run(tmp_path):
     tables = ["results/s/tables/evidences.csv", "results/s/tables/kl.csv"]
     local, cluster = tmp_path / "local", tmp_path / "cluster"
     local.mkdir(), cluster.mkdir()
     with started(cluster, GRID, *tables, *PROFILE) as process:
-        wait_until(lambda: list(cluster.glob("results/s/cells/*/*.h5")), process)
+        finished = wait_until(lambda: list(cluster.glob("results/s/raw/*/*.h5")), process)
         cancel_the_job_in(cluster)
         run_snakemake(local, GRID, *tables)
-        assert process.wait(300) == 0, process.output()
+        assert process.wait(900) == 0, process.output()
 
     # Six cells share a job, which runs twice, and each check has one. Downloads have none.
     assert sorted(jobs_in(cluster)) == [("CANCELLED", "1")] + [("COMPLETED", "1")] * 3
+    for cell in finished:
+        log = cluster / f"results/s/logs/sample/{cell.parent.name}/{cell.stem}.log"
+        assert "An earlier job had finished this cell" in log.read_text()
+    assert not list(cluster.glob("results/s/raw/*/*.h5"))
     for table in tables:
         assert (cluster / table).read_text() == (local / table).read_text()
 
 
 @pytest.mark.cluster
-@pytest.mark.parametrize("ranks", [3, 1])
-def test_a_cancelled_polychord_job_resumes(tmp_path, ranks):
-    study = GRID | {"sampler": "polychord", "polychord": {"nlive": 40}}
+@pytest.mark.parametrize(("launcher", "ranks"), [("srun", 3), ("mpirun", 2), ("srun", 1)])
+def test_a_cancelled_polychord_job_resumes(tmp_path, launcher, ranks):
+    study = GRID | {"models": ["1CDM"], "sampler": "polychord", "polychord": {"nlive": 40}}
     cell = "results/s/cells/1CDM/jla_summary.h5"
     profile = yaml.safe_load((ROOT / "slurm" / "config.yaml").read_text())
     profile["resources"]["tasks"] = ranks
+    profile["default-resources"]["launcher"] = launcher
     (tmp_path / "slurm").mkdir()
     (tmp_path / "slurm" / "config.yaml").write_text(yaml.safe_dump(profile))
     with started(tmp_path, study, cell, "--profile", "slurm") as process:
         wait_until(lambda: list(tmp_path.glob("results/s/polychord/*/*/*/run.resume")), process)
         cancel_the_job_in(tmp_path)
-        assert process.wait(300) == 0, process.output()
+        assert process.wait(900) == 0, process.output()
 
     assert sorted(jobs_in(tmp_path)) == [("CANCELLED", str(ranks)), ("COMPLETED", str(ranks))]
     assert "Resuming" in (tmp_path / "results/s/logs/sample/1CDM/jla_summary.log").read_text()
