@@ -11,6 +11,7 @@ import signal
 import socket
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -18,13 +19,24 @@ if __name__ == "__main__":
     # Snakemake may have found the package by the Snakefile's path alone.
     sys.path.append(str(Path(__file__).resolve().parents[2]))
 
+from wzgrid.inference.verdict import check_fingerprint
 from wzgrid.jobs.main import Call
+from wzgrid.study.grid import Study
+
+
+def _work_out(study: Study) -> None:
+    """What nearly every job needs. Cells' own fingerprints wait, as an emulator may be trained."""
+    specs = [study.spec(*cell) for cell in study.cells]
+    for likelihood in (likelihood for spec in specs for likelihood in spec.likelihoods):
+        _ = likelihood.fingerprint
+    check_fingerprint(replace(specs[0]))
 
 
 def _prepare(call: Call) -> None:
     # The job will meet the same error, and put it in its log.
     with suppress(Exception):
         module, study = call.module(), call.study()
+        _work_out(study)
         if hasattr(module, "warm_up"):
             module.warm_up(study)
     # Or each child's collector would touch, and so copy, every page.

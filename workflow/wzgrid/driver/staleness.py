@@ -15,7 +15,7 @@ from snakemake.exceptions import MissingRuleException
 from wzgrid.core.fingerprint import fingerprint, module_fingerprint
 from wzgrid.core.paths import ROOT
 from wzgrid.driver.ledger import LACKING, UNFINISHED, Ledger
-from wzgrid.jobs.cells import holds_result
+from wzgrid.inference.results import holds_result
 from wzgrid.study.grid import Study
 
 Job = Any

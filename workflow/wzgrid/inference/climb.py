@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import LinearConstraint, minimize
 
 from wzgrid.core.arrays import Array
 
@@ -15,6 +14,9 @@ Score = Callable[[Array], Array]
 
 def _ascend(score: Score, start: Array, bounds: Array, covariance: Array) -> tuple[float, Array]:
     """A quasi-Newton climb, in coordinates that make the posterior round."""
+    # Late, since it takes longer to import than most cells take to sample.
+    from scipy.optimize import LinearConstraint, minimize
+
     root, size = np.linalg.cholesky(covariance), len(start)
     steps = np.diag(_STEP / np.sqrt(np.diag(np.linalg.inv(covariance))))
     seen = [(float(score(start[:, None])[0]), start)]

@@ -1,5 +1,6 @@
-"""A study's finished cells, for tables. Nothing stale, unchecked or failed comes out as a number."""
+"""A study's finished cells, for tables. Nothing stale, unchecked or failed gives a number."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,6 +32,13 @@ class Checked:
 
     def read(self) -> Cell:
         return Cell.read(self.path)
+
+
+def holds_result(path: str, spec: CellSpec) -> bool:
+    """Whether this is a whole cell, sampled from these very settings."""
+    with suppress(WzgridError):
+        return Cell.read(path, samples=False).fingerprint == spec.fingerprint
+    return False
 
 
 def _stale(path: str) -> WzgridError:

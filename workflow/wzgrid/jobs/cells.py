@@ -2,15 +2,13 @@
 
 import logging
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache
 
-from wzgrid.core.errors import WzgridError
 from wzgrid.core.files import copy_file
-from wzgrid.core.fingerprint import code_fingerprint
 from wzgrid.core.records import write_record
 from wzgrid.data.dataset import DataSet
-from wzgrid.inference.cell import Cell, Failure
+from wzgrid.inference.cell import Failure
+from wzgrid.inference.results import holds_result
 from wzgrid.inference.run import sample
 from wzgrid.jobs.messages import logged_cause
 from wzgrid.study.grid import Study
@@ -33,18 +31,7 @@ def stored_emulator(study: Study) -> Emulator:
 
 
 def warm_up(study: Study) -> None:
-    """What every cell would work out again."""
-    code_fingerprint(study.sampler.module)
-    for name in study.dataset_names:
-        _ = study.sources[name].fingerprint
     stored_emulator(study)
-
-
-def holds_result(path: str, spec: CellSpec) -> bool:
-    """Whether this is a whole cell, sampled from these very settings."""
-    with suppress(WzgridError):
-        return Cell.read(path, samples=False).fingerprint == spec.fingerprint
-    return False
 
 
 def sample_cell(study: Study, model: str, combination: str) -> None:

@@ -7,6 +7,7 @@ from wzgrid.core.records import write_record
 from wzgrid.core.workers import borrowing
 from wzgrid.inference.cell import Cell
 from wzgrid.inference.check import check_cells
+from wzgrid.inference.results import holds_result
 from wzgrid.inference.verdict import Verdict, check_fingerprint, write_verdicts
 from wzgrid.jobs import cells
 from wzgrid.jobs.messages import Message, logged_cause
@@ -15,17 +16,12 @@ from wzgrid.study.grid import Study
 from wzgrid.study.spec import CellSpec
 
 
-def warm_up(study: Study) -> None:
-    cells.warm_up(study)
-    check_fingerprint(study.spec(*study.cells[0]))
-
-
 def _sampled(study: Study, model: str) -> list[tuple[CellSpec, Cell]]:
     """Without those that failed. What an earlier check refined is undone, as if it never ran."""
     found = []
     for spec in study.specs(model):
         path = study.layout.cell(model, spec.combination)
-        if cells.holds_result(raw := study.layout.raw_cell(model, spec.combination), spec):
+        if holds_result(raw := study.layout.raw_cell(model, spec.combination), spec):
             Path(raw).replace(path)
         if isinstance(cell := Cell.read_outcome(path), Cell):
             found.append((spec, cell))
