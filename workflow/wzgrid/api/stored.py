@@ -25,14 +25,19 @@ from wzgrid.study.layout import Layout
 from wzgrid.study.spec import TheoryKind
 
 _SNAPSHOT = Path(Layout("").snapshot).name
-_UNCHECKED = "its CAMB check never ran, or is not in this folder"
+_UNCHECKED = "its CAMB check never ran, or cannot be read from this folder"
+_DAMAGE = (OSError, KeyError, TypeError, ValueError)
+"""From a file that is missing or cut short, or from another release's config."""
 
 
 def _verdict(folder: Path, cell: Cell) -> Verdict | None:
     if cell.settings["theory"] == TheoryKind.CAMB:
         return Verdict(cell.model, cell.combination)
-    path = Path(Layout(str(folder)).check(cell.model))
-    for row in Verdict.read(path) if path.is_file() else []:
+    try:
+        rows = Verdict.read(Layout(str(folder)).check(cell.model))
+    except _DAMAGE:
+        return None
+    for row in rows:
         # Format 1 did not record which cell a check saw.
         same_cell = row.ln_z_checked == cell.ln_z or not (row.fingerprint or cell.fingerprint)
         if row.combination == cell.combination and same_cell:
@@ -69,7 +74,7 @@ def _staleness(folder: Path, cell: Cell, verdict: Verdict | None) -> list[str]:
             cell.history(slice(1)).w(np.zeros(1))  # Loads a `function` model's file.
         try:
             return _against_config(root, side, cell, verdict)
-        except (WzgridError, OSError) as error:
+        except (WzgridError, *_DAMAGE) as error:
             return [f"it may be out of date: its config cannot be rebuilt ({error})"]
 
 

@@ -51,6 +51,8 @@ def read_style(path: str) -> dict[str, Any]:
             f"{path} sets text.usetex, but labels are set by matplotlib's mathtext. For TeX's "
             "look, use `mathtext.fontset: cm` instead."
         )
+    if (shading := style.get("image.cmap")) and shading not in matplotlib.colormaps:
+        raise WzgridError(f"there is no colour map {shading!r}.")
     return style
 
 

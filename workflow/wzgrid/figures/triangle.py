@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from math import floor, log10
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from wzgrid.analysis.corners import Corner
 from wzgrid.core.arrays import Range
 from wzgrid.cosmology.parameters import Parameter
+from wzgrid.figures.lettering import text_width
 from wzgrid.figures.sheet import Sheet
 from wzgrid.figures.style import reference_line, symbol
 from wzgrid.figures.view import View
@@ -37,7 +39,11 @@ def _ticks(limits: Range, width: float) -> list[float]:
     low, high = limits[0] + margin, limits[1] - margin
     locator = MaxNLocator(4, steps=[1, 2, 5, 10], min_n_ticks=2 + (width > _LEVEL))
     found = locator.tick_values(low, high)
-    return [tick for tick in found if low <= tick <= high]
+    step, ticks = found[1] - found[0], [tick for tick in found if low <= tick <= high]
+    widest = text_width(f"{tick:.{max(-floor(log10(step) + 1e-6), 0)}f}" for tick in ticks)
+    if width > _LEVEL and step / (limits[1] - limits[0]) * width < widest + 0.04:
+        return [tick for tick in ticks if round(tick / step) % 2 == 0]
+    return ticks
 
 
 def _limits(parameter: Parameter, corners: list[Corner]) -> Range:
