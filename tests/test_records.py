@@ -17,7 +17,7 @@ def test_a_cell_of_format_1_opens_whole():
     cell = Cell.read(STORED)
     assert (cell.model, cell.combination) == ("1CDM", "planck2015_summary")
     assert cell.weights.sum() == pytest.approx(1) and cell.diagnostics["ess"] > 10_000
-    w = cell.prior.equation_of_state(cell.points()).w(np.array([0.0, 3.0]))
+    w = cell.history().w(np.array([0.0, 3.0]))
     np.testing.assert_allclose(w, [cell.samples["w0"], cell.samples["w2"]], atol=1e-6)
     assert cell.versions["camb"] and cell.checksums["summaries.yaml"] and cell.best_fit["chi2"] > 0
 

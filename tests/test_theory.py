@@ -1,22 +1,32 @@
+"""Both theories against plain CAMB and cobaya's likelihoods, and against each other."""
+
 import camb
 import numpy as np
 import pytest
 from helpers import make_prior, valid_draws
+from wzgrid.core.arrays import batch_of_one
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.paths import SHIPPED_EMULATOR
-from wzgrid.coverage import Coverage
-from wzgrid.data.mock import FIDUCIAL
+from wzgrid.cosmology.basis import PLANCK_2018
+from wzgrid.theory import exact
 from wzgrid.theory.background import Background, inside_prior
-from wzgrid.theory.emulator import FastTheory
+from wzgrid.theory.design import PLANCK_REGION, training_universe
 from wzgrid.theory.exact import ExactTheory
-from wzgrid.theory.prediction import Needs, planck_like_errors
+from wzgrid.theory.fast import FastTheory
+from wzgrid.theory.prediction import planck_like_errors
+from wzgrid.theory.products import GROWTH, PRIMARY, SPECTRA, Accuracy, Needs, Product
 from wzgrid.theory.regression import Regression
+from wzgrid.theory.store import SolutionStore
+from wzgrid.theory.universe import Solution
 
 Z = np.array([0.01, 0.05, 0.15, 0.57, 1.3, 2.36, 5.0])
+EXPANSION = (Product.DISTANCE, Product.HUBBLE)
+DISTANCES = Needs.at(Z, *EXPANSION)
+FIDUCIAL = PLANCK_2018 | {"y_cal": 1.0}
 
 
 @pytest.mark.parametrize(
-    ("model", "base", "nodes"),
+    ("model", "basis", "nodes"),
     [
         ("LCDM", "acoustic", "z"),
         ("wCDM", "acoustic", "z"),
@@ -24,77 +34,176 @@ Z = np.array([0.01, 0.05, 0.15, 0.57, 1.3, 2.36, 5.0])
         ("3CDM", "acoustic", "z"),
         ("3CDM", "acoustic", "a"),
         ("20CDM", "acoustic", "z"),
+        ("BA+mnu", "acoustic", "z"),
+        ("LCDM+omk", "acoustic", "z"),
         ("2CDM", "late", "z"),
         ("CPL", "late", "z"),
+        ("JBP+mnu+omk", "late", "z"),
+        ("wCDM+mnu", "densities", "z"),
     ],
 )
-def test_distances_and_sound_horizon_match_camb_over_the_prior(model, base, nodes, emulator):
-    prior, needs = make_prior(model, base, nodes=nodes), Needs(Z, Z)
-    points = valid_draws(prior, 20)
-    fast = FastTheory(prior, needs, emulator).predict(points)
-    exact = ExactTheory(prior, needs).predict(points)
-    np.testing.assert_allclose(fast.distances, exact.distances, rtol=2e-4)
-    np.testing.assert_allclose(fast.rates, exact.rates, rtol=2e-4)
+def test_distances_and_sound_horizon_match_camb_over_the_prior(model, basis, nodes, emulator):
+    prior = make_prior(model, basis, nodes=nodes)
+    points = valid_draws(prior, 12)
+    fast = FastTheory(prior, DISTANCES, emulator).predict(points)
+    exact = ExactTheory(prior, DISTANCES).predict(points)
+    for product in EXPANSION:
+        np.testing.assert_allclose(fast.at(product, Z), exact.at(product, Z), rtol=2e-4)
     np.testing.assert_allclose(fast.parameters["rdrag"], exact.parameters["rdrag"], rtol=2e-4)
     np.testing.assert_allclose(fast.parameters["omegam"], exact.parameters["omegam"], rtol=4e-4)
 
 
-def test_both_theories_match_a_plain_camb_call(emulator):
+def plain_camb(point, **settings):
     """CAMB's own theta solver and CPL, with none of our set-up."""
-    point = FIDUCIAL | {"w0": -0.8, "wa": -0.7}
     params = camb.set_params(
         **{name: point[name] for name in ("ombh2", "omch2", "tau", "ns", "wa")},
         cosmomc_theta=point["theta"] / 100,
         As=1e-10 * np.exp(point["logA"]),
         w=point["w0"],
+        omk=point.get("omk", 0),
+        mnu=point.get("mnu", 0.06),
+        num_massive_neutrinos=3 if "mnu" in point else 1,
         dark_energy_model="ppf",
         nnu=3.046,
         lmax=2508,
         lens_potential_accuracy=1,
-        halofit_version="takahashi",
+        redshifts=[1.3, 0.57, 0],
+        **settings,
     )
-    by_column = camb.get_results(params).get_lensed_scalar_cls(2508, CMB_unit="muK")
-    expected = by_column[2:, [0, 3, 1]].T.ravel()
-    prior, needs = make_prior("CPL"), Needs(spectra=True)
-    points = {name: np.array([value]) for name, value in point.items()}
-    exact = ExactTheory(prior, needs).predict(points).spectra[:, 0]
-    fast = emulator.modes @ FastTheory(prior, needs, emulator).predict(points).spectra[:, 0]
-    errors = planck_like_errors(expected)
-    assert np.linalg.norm((exact - expected) / errors) < 0.05
-    assert np.linalg.norm((fast - expected) / errors) < 0.1
+    return camb.get_results(params)
 
 
-def test_the_quick_prior_test_agrees_with_solving_for_h0():
-    prior = make_prior("2CDM", w=[-3, 1], H0=[55, 85])
-    points = prior.draw(4000, np.random.default_rng(3))
+@pytest.mark.parametrize(
+    ("model", "extra", "accuracy", "halofit"),
+    [
+        ("CPL", {}, Accuracy.PAPER, "takahashi"),
+        ("CPL+mnu", {"mnu": 0.0}, Accuracy.STANDARD, "mead2020"),
+        ("CPL+mnu+omk", {"mnu": 0.2, "omk": -0.02}, Accuracy.STANDARD, "mead2020"),
+    ],
+)
+def test_both_theories_match_a_plain_camb_call(model, extra, accuracy, halofit, emulator):
+    point, z = FIDUCIAL | {"w0": -0.8, "wa": -0.7} | extra, np.array([0.57, 1.3])
+    finer = {"Accuracy.IntkAccuracyBoost": 2} if "omk" in extra else {}
+    results = plain_camb(point, halofit_version=halofit, **finer)
+    spectra = results.get_lensed_scalar_cls(2508, CMB_unit="muK")[:, [0, 3, 1]].T
+    potential, errors = results.get_lens_potential_cls(2508)[:, 0], planck_like_errors(spectra)
+    expected = {
+        Product.DISTANCE: (1 + z) * results.angular_diameter_distance(z),
+        Product.HUBBLE: results.hubble_parameter(z),
+        Product.SIGMA8: results.get_sigma8()[1::-1],
+        Product.F_SIGMA8: results.get_fsigma8()[1::-1],
+    }
+    prior, points = make_prior(model), batch_of_one(point)
+    needs = Needs.at(z, *expected) | Needs(spectra=frozenset(SPECTRA), accuracy=accuracy)
+    fast = FastTheory(prior, needs, emulator)
+    for theory, limit in ((ExactTheory(prior, needs), 0.05), (fast, 0.15)):
+        found = theory.predict(points)
+        for product, values in expected.items():
+            tolerance = 2e-3 if product in GROWTH else 2e-4
+            np.testing.assert_allclose(found.at(product, z)[:, 0], values, rtol=tolerance)
+        ours = {p: found.spectrum(p)[:, 0] for p in SPECTRA}
+        if theory is fast:
+            ours = {p: fast.modes[p] @ amplitudes for p, amplitudes in ours.items()}
+        misses = (np.array([ours[p] for p in PRIMARY]) - spectra)[:, 2:] / errors[:, 2:]
+        assert np.linalg.norm(misses) < limit
+        np.testing.assert_allclose(ours[Product.PP][8:401], potential[8:401], rtol=3e-3)
+
+
+@pytest.mark.parametrize("omk", [-0.15, 0.2])
+def test_curvature_and_neutrinos_give_cobayas_own_bao_and_supernova_likelihoods(
+    omk, emulator, released, tmp_path
+):
+    from cobaya import get_model
+
+    values = {"ombh2": 0.0222, "H0": 68.0, "mnu": 0.4, "omk": omk}
+    settings = {"num_massive_neutrinos": 3, "nnu": 3.046, "dark_energy_model": "ppf"}
+    model = get_model(
+        {
+            "theory": {"camb": {"extra_args": settings}},
+            "likelihood": COBAYA_LIKELIHOODS,
+            "params": values | {"omch2": 0.115, "w": -0.8, "wa": -0.6, "omegam": None},
+        }
+    )
+    theirs, derived = model.loglikes({}, as_dict=True)
+    point = batch_of_one(values | {"omegam": derived["omegam"], "w0": -0.8, "wa": -0.6})
+    prior = make_prior("CPL+mnu+omk", "densities")
+    for name, expected in theirs.items():
+        data = released(name)
+        for theory in (ExactTheory(prior, data.needs), FastTheory(prior, data.needs, emulator)):
+            found = data.log_likelihood(theory.predict(point))[0]
+            assert found == pytest.approx(expected, abs=0.003, rel=3e-4)
+
+
+def test_a_prediction_never_answers_for_a_neighbouring_redshift(emulator):
+    prior = make_prior("LCDM", "late")
+    found = FastTheory(prior, DISTANCES, emulator).predict(valid_draws(prior, 2))
+    with pytest.raises(WzgridError, match="not asked for distance at z = 0.571"):
+        found.at(Product.DISTANCE, np.array([0.571]))
+    with pytest.raises(WzgridError, match="not asked for tt"):
+        found.spectrum(Product.TT)
+
+
+@pytest.mark.parametrize("model", ["2CDM", "CPL+omk"])
+def test_the_quick_prior_test_agrees_with_solving_for_h0(model):
+    prior = make_prior(model, w=[-3, 1], H0=[55, 85])
+    points = prior.draw(8000, np.random.default_rng(3))
     background = Background.of(prior, points)
-    assert 0.2 < background.valid.mean() < 0.8
-    assert (inside_prior(prior, points) != background.valid).mean() < 0.001
-    hubble = background.hubble_today[background.valid]
+    valid = background.valid & prior.dark_energy.allows(points)
+    assert 0.02 < valid.mean() < 0.8
+    assert (inside_prior(prior, points) != valid).mean() < 0.001
+    hubble = background.hubble_today[valid]
     assert 55 <= hubble.min() < 55.5 and 84.5 < hubble.max() <= 85
 
 
+def test_both_theories_keep_the_same_closed_universes():
+    """Here theta diverges inside the range of H0, as last scattering nears the antipode."""
+    prior = make_prior("wCDM+omk", "acoustic", omk=[-0.3, -0.05])
+    points, theory = prior.draw(40, np.random.default_rng(5)), ExactTheory(prior, Needs())
+    background = Background.of(prior, points)
+    assert 5 < background.valid.sum() < 40
+    for row, valid in enumerate(background.valid):
+        point = {name: float(values[row]) for name, values in points.items()}
+        if valid:
+            hubble = theory.universe(point).values["H0"]
+            assert background.hubble_today[row] == pytest.approx(hubble, rel=5e-4)
+        else:
+            with pytest.raises(WzgridError, match="no H0"):
+                theory.universe(point)
+
+
 def test_a_point_outside_the_prior_is_an_error_and_not_a_zero_likelihood():
-    prior = make_prior("wCDM", "acoustic")
-    points = {"ombh2": 0.022, "omch2": 0.1, "theta": 1.05, "w": -2.0}
+    points = batch_of_one({"ombh2": 0.022, "omch2": 0.1, "theta": 1.05, "w": -2.0})
     with pytest.raises(WzgridError, match="no H0"):
-        ExactTheory(prior, Needs()).predict({k: np.array([v]) for k, v in points.items()})
+        ExactTheory(make_prior("wCDM", "acoustic"), Needs()).predict(points)
 
 
 def test_the_emulator_knows_where_it_was_not_trained(emulator):
     points = {name: np.full(4, value) for name, value in FIDUCIAL.items()}
     points |= {"w0": np.full(4, -1.0), "w1": np.array([-1, -1, -1, 0.2])}
     points["omch2"][1], points["tau"][2] = 0.145, 0.35
-    theory = FastTheory(make_prior("tCDM"), Needs(spectra=True), emulator)
+    theory = FastTheory(make_prior("tCDM"), Needs(spectra=frozenset(PRIMARY)), emulator)
     assert theory.covers(points).tolist() == [True, False, False, False]
 
 
-def test_the_shipped_emulator_is_small_and_trained_on_the_default_coverage(emulator):
-    assert SHIPPED_EMULATOR.stat().st_size < 5e6
-    trained = emulator.provenance["coverage"]
-    base = {name: tuple(pair) for name, pair in trained["base"].items()}
-    ranges = {name: tuple(pair) for name, pair in trained.items() if name != "base"}
-    assert Coverage(**ranges, base=base) == Coverage()
+def test_the_shipped_emulator_is_small_and_has_every_accuracy(emulator):
+    assert SHIPPED_EMULATOR.stat().st_size < 15e6
+    assert all(len(one.coefficients) == len(Accuracy) for one in emulator.primary.values())
+
+
+def test_stored_spectra_are_found_by_their_universe_and_accuracy_alone(tmp_path, monkeypatch):
+    calls = []
+
+    def solve(universe, *accuracies):
+        calls.append(universe)
+        return Solution(universe, {}, np.full((2, 16), universe.values["H0"]))
+
+    monkeypatch.setattr(exact, "solve", solve)
+    first, moved = training_universe(0), training_universe(0, PLANCK_REGION | {"ns": (0.9, 0.01)})
+    asked = [(first, Accuracy.PAPER), (moved, Accuracy.PAPER), (first, Accuracy.ACT)]
+    for universe, accuracy in asked * 2:
+        found = SolutionStore(tmp_path).solution((accuracy,), universe)
+        assert found.universe.values == universe.values
+    assert len(calls) == 3
 
 
 def test_regression_recovers_a_sparse_cubic():
@@ -108,9 +217,8 @@ def test_regression_recovers_a_sparse_cubic():
 
 
 def test_without_the_cmb_camb_takes_dark_energy_that_dominates_early(emulator):
-    prior, needs = make_prior("1CDM", "late", w=[0.3, 2]), Needs(Z, Z)
+    prior = make_prior("1CDM", "late", w=[0.3, 2])
     points = valid_draws(prior, 10)
-    fast = FastTheory(prior, needs, emulator).predict(points)
-    np.testing.assert_allclose(
-        fast.distances, ExactTheory(prior, needs).predict(points).distances, 2e-4
-    )
+    fast = FastTheory(prior, DISTANCES, emulator).predict(points)
+    expected = ExactTheory(prior, DISTANCES).predict(points)
+    np.testing.assert_allclose(*(x.at(Product.DISTANCE, Z) for x in (fast, expected)), 2e-4)

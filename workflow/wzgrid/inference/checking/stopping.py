@@ -16,8 +16,8 @@ from wzgrid.core.arrays import Array
 MAX_SCATTER = 0.1
 """The bar, in ln L."""
 LEAST_EFFECTIVE = 3.2
-BAD_SCATTER, _PASS_CHANCE = 2 * MAX_SCATTER, 0.002
-"""At each look. Over all looks, `BAD_SCATTER` then passes less than once in 100."""
+BAD_SCATTER, _PASS_CHANCE = 2 * MAX_SCATTER, 0.008
+"""Over the effective draws, at each look. In all, `BAD_SCATTER` then passes under once in 100."""
 _FAIL_CHANCE, _DECISIVE_DRAWS, _MOST_EFFECTIVE = 0.005, 16, 200
 _CAUTION = 0.75
 """The error on the shift takes the scatter at this level of confidence."""
@@ -59,7 +59,7 @@ class Agreement:
 
     def _passes_with(self, effective: float, wanted_error: float, least_scatter: float) -> bool:
         freedom = effective - 1
-        safe = chdtr(freedom, freedom * (self.scatter / BAD_SCATTER) ** 2) < _PASS_CHANCE
+        safe = chdtr(freedom, freedom * (self.scatter / BAD_SCATTER) ** 2) < _PASS_CHANCE / effective
         precise = self.shift_error(least_scatter, effective) <= wanted_error
         return self.scatter < MAX_SCATTER and safe and (precise or effective >= _MOST_EFFECTIVE)
 

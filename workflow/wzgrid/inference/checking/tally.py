@@ -20,7 +20,7 @@ Density = Callable[[Array, Array], Array]
 """ln of a source's density, from the places and the early w of some draws."""
 
 _FIRST_TAIL, _MOST_TAIL, _TAIL_WEIGHT = 2, 6, 0.05
-_CLEAR_TAIL = 0.3 * MAX_SCATTER
+_CLEAR_TAIL, _LOST_TAIL = 0.3 * MAX_SCATTER, 3 * MAX_SCATTER
 
 
 @dataclass(frozen=True)
@@ -131,13 +131,12 @@ class Tally(ABC):
             points = [point_at(self.pools.points, row) for row in rows]
             self.errors += self.measure(points, [row // POOL for row in rows])
             outcome = self._outcome(probes)
-            for pool, agreement in outcome.agreements.items():
-                wanted[pool] = agreement.wanted(wanted_error, outcome.typical_scatter)
-            if (
-                self.pools.tail in self._active
-                and _CLEAR_TAIL < outcome.tail_scatter < 3 * MAX_SCATTER
-            ):
+            if self.pools.tail in self._active and _CLEAR_TAIL < outcome.tail_scatter < _LOST_TAIL:
                 wanted[self.pools.tail] = _MOST_TAIL - 0.5
+            # A tail that fails takes every cell with it, so their own draws can wait.
+            if outcome.tail_scatter < MAX_SCATTER:
+                for pool, agreement in outcome.agreements.items():
+                    wanted[pool] = agreement.wanted(wanted_error, outcome.typical_scatter)
             if not (rows := self._plan(wanted, least_draws)):
                 return outcome
 
