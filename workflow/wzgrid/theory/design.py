@@ -173,14 +173,17 @@ def training_universe(index: int, region: dict[str, Range] = PLANCK_REGION) -> U
 def recombination_universe(index: int) -> Universe:
     """For r_d and theta*, which data without the CMB's spectra need over far wider priors."""
     rng, extensions = random_stream(index, "recombination"), _EXTENSIONS[index % len(_EXTENSIONS)]
+    # Dark energy with w near zero can stand in for any share of the dark matter.
+    early, mimics, far = index % 5 < 2, index % 5 == 0, index % 7 < 2
     while True:
         values = {"ombh2": 0.0222 * np.exp(rng.uniform(-0.35, 0.35)), "tau": 0.055}
-        values["omch2"] = min(np.exp(rng.normal(np.log(0.12), 0.3 if index % 4 else 1.2)), 0.9)
-        values |= {"H0": rng.uniform(40, 100), "ns": 0.965, "logA": 3.0}
-        extra = {"mnu": rng.uniform(0, 1.3) ** 2, "omk": rng.normal(0, 0.1)}
+        values["omch2"] = min(0.12 * np.exp(rng.normal(0, 1.2 if far else 0.3)), 0.9)
+        values["omch2"] *= rng.uniform(0.01, 1) ** 1.5 if mimics else 1
+        values |= {"H0": rng.uniform(30, 100), "ns": 0.965, "logA": 3.0}
+        extra = {"mnu": rng.uniform(0, 1.3) ** 2, "omk": rng.normal(0, 0.13)}
         values |= {name: extra[name] for name in extensions}
         # Only the dark energy that is left at recombination matters.
-        w0, late = rng.uniform(-2, 0), rng.uniform(-0.35, 0.05) if index % 3 == 0 else -1.0
+        w0, late = rng.uniform(-2, 0), 0.05 - 0.5 * rng.random() ** 1.5 if early else -1.0
         table = WTable.sampling(lambda z: late + (w0 - late) / (1 + z), _NO_KINKS)  # noqa: B023
         universe = Universe(values, table)
         if universe.background.valid[0] and universe.background.dark_energy_fraction(-1) < 0.9:

@@ -29,7 +29,7 @@ from wzgrid.theory.regression import Regression
 from wzgrid.theory.store import SolutionStore
 from wzgrid.theory.universe import Solution, Universe
 
-_RECOMBINATION_TERMS, _LEAST_RECOMBINATIONS = 44, 240
+_RECOMBINATION_TERMS, _RECOMBINATIONS = 44, 950
 _RECOMBINATION_SCALES = np.array([2e-3, 3e-4, 3e-3, 3e-3])
 """How well r_d, theta*, z* and z_drag are measured or need to be known."""
 _FINER_SHARES = {Accuracy.LENSING: 0.04, Accuracy.ACT: 0.03}
@@ -58,10 +58,10 @@ def recombination_example(universe: Universe) -> tuple[Array, Array]:
 def fit_recombination(examples: list[tuple[Array, Array]]) -> Regression:
     inputs, outputs = (np.hstack(part) for part in zip(*examples, strict=True))
     # Near Planck's densities, with little early dark energy, the data are most precise.
-    own = inputs[variables.EXTENSION_ROWS :]
+    own = inputs[variables.EXTENSION_ROWS :][:3]
     distance = np.linalg.norm(own - np.median(own, axis=1)[:, None], axis=0)
     return regress(
-        inputs, outputs, _RECOMBINATION_SCALES, _RECOMBINATION_TERMS, (0.3 + distance) ** -3
+        inputs, outputs, _RECOMBINATION_SCALES, _RECOMBINATION_TERMS, (0.3 + distance) ** -2
     )
 
 
@@ -88,14 +88,8 @@ def train(
             if accuracy <= highest:
                 usable = [i for i, s in solutions.items() if _is_cheap(i, s, accuracy)]
                 finer[accuracy] = solved(usable[: max(round(share * size), _LEAST_FINER)], accuracy)
-        count = max(size // 2, _LEAST_RECOMBINATIONS)
-        examples = list(
-            each(
-                recombination_example,
-                [*map(recombination_universe, range(count))],
-                "CAMB backgrounds",
-            )
-        )
+        universes = [*map(recombination_universe, range(_RECOMBINATIONS))]
+        examples = list(each(recombination_example, universes, "CAMB backgrounds"))
     provenance = {"camb": camb.__version__, "spectra": size, "region": region}
     wide = set(filter(is_wide, solutions))
     return fit_emulator(solutions, wide, finer, fit_recombination(examples), provenance)

@@ -7,7 +7,7 @@ from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.extensions.curvature import CURVATURE
 from wzgrid.cosmology.extensions.extension import Extension
 from wzgrid.theory.background import Background
-from wzgrid.theory.grid import LOG_Y
+from wzgrid.theory.grid import GRID, LATE, LOG_Y
 
 _ERAS = np.log1p([0, 0.12, 0.28, 0.5, 0.8, 1.2, 1.8, 2.7, 4.5, 10, 35, 180, 1090])
 _ERA_WEIGHTS = np.array([np.interp(LOG_Y, _ERAS, tent) for tent in np.eye(len(_ERAS))])
@@ -16,6 +16,7 @@ _ROWS_EACH = 3
 EXTENSION_ROWS = _ROWS_EACH * len(EXTENSIONS)
 """The variables of every regression begin with these."""
 _TYPICAL_TAU, _TYPICAL_LOG_A = 0.07, 3.0
+_NEAR_EQUALITY = int(GRID.searchsorted(2500))
 
 
 def amplitude(points: Parameters, damped: bool) -> Array:
@@ -65,6 +66,8 @@ def matter_variables(points: Parameters, background: Background, shared: Array) 
 
 
 def recombination_variables(points: Parameters, background: Background) -> Array:
+    """Recombination feels the whole expansion rate, whether dark matter or dark energy sets it."""
     densities = np.log([points["ombh2"], background.fluids.cold])
-    early = [background.dark_energy_fraction(-1)]
+    then, before = np.log(background.slowness[[LATE - 1, _NEAR_EQUALITY]])
+    early = [background.dark_energy_fraction(-1), then, before - then]
     return np.concatenate([_extensions(points, background), densities, early])
