@@ -35,6 +35,8 @@ CELL = ANY_SIDE.cell("{model}", "{combination}")
 CHECK = ANY_SIDE.check("{model}")
 DATASET = STUDY.layout.dataset("{name}")
 EVIDENCES = ANY_SIDE.table("evidences")
+# The shipped one is in the cells' fingerprints, so that reinstalling wzgrid reruns nothing.
+EMULATOR = [] if STUDY.config["emulator"] == "auto" else STUDY.emulator
 # Beyond this, reading every cell is too much work for a cluster's login node.
 FEW_CELLS = len(STUDY.cells) <= 200
 ENV = "../../envs/wzgrid.yaml"

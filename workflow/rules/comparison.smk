@@ -15,7 +15,7 @@ if PAPER_COMBINATIONS:
             planes=MODEL_PLANES.format(model=paper.KL_MODEL),
             evidences=table("evidences"),
             data=datasets({paper.TRUNCATING_DATA} & set(PAPER_COMBINATIONS[paper.ALL_DATA].names)),
-            emulator=STUDY.emulator,
+            emulator=EMULATOR,
         output:
             COMPARISON,
         log:

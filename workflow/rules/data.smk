@@ -8,6 +8,11 @@ def any_of(names):
     return "|".join(sorted(names)) or "(?!)"
 
 
+def own_files(wildcards):
+    """Their contents are in the fingerprint, so their times do not matter."""
+    return [] if wildcards.name in CATALOGUE else ancient(STUDY.sources[wildcards.name].files)
+
+
 def parent_dataset(wildcards):
     parent = STUDY.sources[wildcards.name].parent
     return datasets([parent.name] if parent else [])
@@ -15,8 +20,7 @@ def parent_dataset(wildcards):
 
 rule read_data:
     input:
-        # Their contents are in the fingerprint, so their times do not matter.
-        files=lambda w: ancient(STUDY.sources[w.name].files),
+        files=own_files,
         parent=parent_dataset,
     output:
         DATASET,
@@ -54,8 +58,8 @@ rule accept_data:
         datasets(STUDY.dataset_names),
     output:
         touch(f"{OUT}/data/accepted"),
-    localrule: True
     priority: 3
+    localrule: True
 
 
 # resources/summaries.yaml is a copy of this rule's output.

@@ -27,7 +27,7 @@ rule analyse_mocks:
         cells=lambda w: cells(models=[w.model, "LCDM"], combinations=[w.combination]),
         checks=lambda w: checks(models=[w.model, "LCDM"]),
         data=simulated_data,
-        emulator=STUDY.emulator,
+        emulator=EMULATOR,
     output:
         MOCKS,
     log:
@@ -74,7 +74,7 @@ rule reweight:
         wide=lambda w: cells(models=[w.model], combinations=[w.combination]),
         checks=lambda w: checks(models=[w.model]),
         data=lambda w: datasets(Combination(w.combination).names),
-        emulator=STUDY.emulator,
+        emulator=EMULATOR,
     output:
         CELL,
     log:

@@ -49,7 +49,7 @@ rule tabulate_residuals:
     input:
         cells=cells(combinations=DETAILED),
         checks=checks(),
-        emulator=STUDY.emulator,
+        emulator=EMULATOR,
         data=datasets(STUDY.dataset_names),
         evidences=table("evidences"),
     output:

@@ -14,12 +14,13 @@ from tqdm import tqdm
 
 from wzgrid.driver.staleness import Job
 
+_DRAWING = "Drawing figures"
 _STEPS = {
     r"(fetch|read)_data|try_likelihood": "Reading the data",
     r"train_emulator": "Training the emulator",
     r"sample": "Sampling",
     r"check": "Checking against CAMB",
-    r"draw_\w+": "Drawing figures",
+    r"draw_\w+": _DRAWING,
     r"\w*mock\w*": "Analysing mock data",
 }
 _OTHER_STEP = "Making tables and pages"
@@ -73,7 +74,9 @@ class Progress:
     def started(self, job: Job) -> None:
         if job.log:
             self._running.append(job)
-            if count := self._unbegun.pop(_step(job), 0):
+            # A figure that reads no result may fill an idle core long before the others.
+            early = not job.input and _step(job) == _DRAWING and len(self._unbegun) > 1
+            if not early and (count := self._unbegun.pop(_step(job), 0)):
                 say(f"{_step(job)} ({count} job{'s' * (count > 1)})")
             self._bar.set_description_str(_step(self._running[0]), refresh=False)
 

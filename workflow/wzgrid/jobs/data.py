@@ -11,7 +11,8 @@ DOWNLOADS = "resources/data"
 
 def prepare(study: Study, name: str) -> str:
     likelihood = study.sources[name]
-    parent = likelihood.parent and DataSet.read(study.layout.dataset(likelihood.parent.name))
+    source = likelihood.parent
+    parent = DataSet.read(study.layout.dataset(source.name)) if source else None
     data = likelihood.build(Store(DOWNLOADS), parent)
     write_record(study.layout.dataset(name), data)
     return "\n".join(data.notes)
