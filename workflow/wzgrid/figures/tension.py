@@ -42,5 +42,7 @@ def draw(view: View) -> Sheet:
     sheet.warnings += [f"{NO_FIT_MARK} No model fits these data together."] * bool(unfitted)
     if np.isnan(table["ln_r"]).any():
         sheet.warnings.append("Missing points rest on a cell that failed: see tension.csv.")
+    if (table["sigma"].isna() & table["ln_r"].notna()).any():
+        sheet.notes.append("There is no σ where the two sets constrain nothing in common.")
     sheet.legend()
     return sheet

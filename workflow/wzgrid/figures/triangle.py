@@ -33,10 +33,10 @@ class Layer:
     outlined: bool = False
 
 
-def _ticks(limits: Range, width: float) -> list[float]:
+def _ticks(limits: Range, width: float, outer: bool = False) -> list[float]:
     """Away from the ends, where they would meet the next panel's."""
     margin = 0.08 * (limits[1] - limits[0])
-    low, high = limits[0] + margin, limits[1] - margin
+    low, high = limits[0] + margin * (not outer), limits[1] - margin
     locator = MaxNLocator(4, steps=[1, 2, 5, 10], min_n_ticks=2 + (width > _LEVEL))
     found = locator.tick_values(low, high)
     step, ticks = found[1] - found[0], [tick for tick in found if low <= tick <= high]
@@ -97,7 +97,7 @@ def triangle(view: View, heading: str, parameters: list[Parameter], layers: list
         axes.xaxis.set_visible(bottom)
         axes.yaxis.set_visible(side)
         if bottom:
-            axes.set_xticks(_ticks(limits[x], width))
+            axes.set_xticks(_ticks(limits[x], width, outer=column == 0))
         if bottom and width < _LEVEL:
             axes.xaxis.set_tick_params(labelrotation=45)
             axes.xaxis.set_label_coords(0.5, -0.38 / size[1])
