@@ -323,3 +323,18 @@ def test_a_placeholder_for_errors_contradicts_no_covariance(read):
     z, mu, errors = np.loadtxt(SUPERNOVAE.splitlines()[1:]).T
     data = read("supernovae", rows("z mb dmb", z, mu, [0.0001] * 4), np.diag(errors**2))
     assert chi2(data) == pytest.approx(chi2(read("supernovae", SUPERNOVAE)))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("z,DM/rd,err,c/(H rd),err\n0.5,13.2,0.2,22.1,0.4", "column 5 seems to be an error"),
+        ("z,DM/rd,DM_err,DM_err_sys\n0.5,13.2,0.2,0.1", "DM_err_sys seems to be an error"),
+        ("z,DM/rd,err,DH/rd,err,corr [%]\n0.5,13.2,0.2,22.1,0.4,-45", "may be the correlation"),
+        ("z,DM/rd,DH/rd,err,err\n0.5,13.2,22.1,0.2,0.4", "M_over_rs_error: 4, DH_over_rs_error: 5"),
+        ("z,DM/rd,DH/rd\n0.5,13.2 ± 0.2,22.1 ± 0.4", "line 2: a value and its error must each"),
+    ],
+)
+def test_no_column_of_a_wide_table_is_lost_or_paired_wrongly(read, text, message):
+    with pytest.raises(WzgridError, match=message):
+        read("bao", text)

@@ -61,7 +61,7 @@ def test_a_range_of_supernovae_is_the_same_from_any_source(store):
     assert chi2(load(part("union3", **cut))) == pytest.approx(expected)
     assert chi2(load(part("own", **cut), {"own": own})) == pytest.approx(expected)
     assert chi2(load(own)) > expected + 1
-    assert load(part("union3", z_min=0.12)).notes[-1] == "That is 20 of its 22 rows."
+    assert load(part("union3", z_min=0.12)).notes[-1] == "20 of 22 rows of union3 (z > 0.12)."
 
 
 @pytest.mark.parametrize(

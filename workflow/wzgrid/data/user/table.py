@@ -161,6 +161,9 @@ class Table:
     def require_columns(self, *needed: str) -> None:
         if not (missing := [role for role in needed if role not in self.chosen]):
             return
+        if self.cells.iloc[0].str.contains(r"\d *(?:±|\+/?-)").any():
+            problem = "a value and its error must each have a column of their own"
+            raise WzgridError(at_line(self.path, self.cells.index[0], problem))
         example: dict[str, int] = {}
         for role in needed:
             taken = [*self.chosen.values(), *example.values()]

@@ -9,7 +9,7 @@ from wzgrid.core.errors import WzgridError
 from wzgrid.data.user.cells import to_numbers
 from wzgrid.data.user.entry import unsettled
 from wzgrid.data.user.expansion import Rows, require_few
-from wzgrid.data.user.names import ERROR, error_of
+from wzgrid.data.user.names import ERROR, REDSHIFT, error_of
 from wzgrid.data.user.quantities import GROWTH_RATE, SPELLINGS
 from wzgrid.data.user.table import Table
 from wzgrid.data.user.text import at_line
@@ -68,19 +68,41 @@ def _choose_columns(table: Table) -> list[str]:
             )
         table.choose(*SPELLINGS)
     quantities = [quantity for quantity in SPELLINGS if quantity in table.chosen]
-    for quantity in (q for q in quantities if f"{q}_error" not in table.chosen):
-        short = re.sub("_over_rs|_rs|_", "", quantity).lower()
-        named = table.matching(error_of(f"{SPELLINGS[quantity]}|{short}"))
-        beside = [at for at in table.matching(ERROR) if at == table.chosen[quantity] + 1]
-        table.choose_among(f"{quantity}_error", named + beside)
+    _choose_errors(table, [q for q in quantities if f"{q}_error" not in table.chosen])
     errors = [f"{quantity}_error" for quantity in quantities if table.needs_errors]
     table.require_columns("z", *(quantities or _MAIN_PAIR), *errors)
+    if not table.entry.columns.keys() & SPELLINGS.keys():
+        _require_no_stray_error(table)
     if table.entry.covariance and len(quantities) > 1:
         raise WzgridError(
             f"{table.path} has several quantities to a row, so the order of the covariance's rows "
             "is unknown. Write it with one measurement to a row: z, value, quantity."
         )
     return quantities
+
+
+def _choose_errors(table: Table, quantities: list[str]) -> None:
+    """A plain `error` is that of the column before it, unless two values stand side by side."""
+    places = {table.chosen[quantity] for quantity in quantities}
+    alternating = places.isdisjoint(at + 1 for at in places)
+    for quantity in quantities:
+        short = re.sub("_over_rs|_rs|_", "", quantity).lower()
+        named = table.matching(error_of(f"{SPELLINGS[quantity]}|{short}"))
+        beside = [at for at in table.matching(ERROR) if at == table.chosen[quantity] + 1]
+        table.choose_among(f"{quantity}_error", named + beside * alternating)
+
+
+def _require_no_stray_error(table: Table) -> None:
+    """It shows a measurement, or a part of an error, that would be passed over."""
+    of_redshift = table.matching(error_of("|".join(REDSHIFT)))
+    for at in table.matching(f"{ERROR}.*|.*{ERROR}(?:stat|syst?)?"):
+        if at in table.numeric and at not in of_redshift:
+            raise unsettled(
+                f"In {table.path}, {table.label(at)} seems to be an error, but not the whole one "
+                f"of any of {', '.join(SPELLINGS)}. Name its quantity under `columns`, or, to "
+                "leave it out, say:",
+                table.line(table.chosen),
+            )
 
 
 def _leave_out_repeats(table: Table, quantities: list[str], present: Array) -> None:
@@ -132,9 +154,11 @@ def _choose_correlation(table: Table, pairs: set[tuple[str, ...]]) -> None:
     table.choose_among("correlation", own)
     free = [at for at in table.numeric if at not in table.chosen.values()]
     alike = [at for at in free if np.nanmax(np.abs(to_numbers(table.cells[at]))) < 1]
+    alike += [at for at in table.matching("(?:corr|rho).*") if at in free]
     if alike and not own:
         raise unsettled(
-            f"In {table.path}, {table.label(alike[-1])} may be the correlation. If it is not, "
-            "delete it. If it is, say:",
+            f"In {table.path}, {table.label(alike[-1])} may be the correlation. If it is a "
+            "covariance or a percentage, convert it, and if it is none of these, delete it. For a "
+            "coefficient between -1 and 1, say:",
             table.line(table.chosen | {"correlation": alike[-1]}),
         )

@@ -64,7 +64,9 @@ class ReleasedSupernovae(Supernovae):
     def within(self, store: Store, cut: Cut) -> DataSet:
         diagram = self.read(store.holding(self.pins))
         keep, whole = diagram.kept(cut), diagram.kept(Cut())
-        notes = [] if cut == Cut() else [f"That is {keep.sum()} of its {whole.sum()} rows."]
+        notes = (
+            [] if cut == Cut() else [f"{keep.sum()} of {whole.sum()} rows of {self.name} ({cut})."]
+        )
         return DataSet(self.name, [diagram.term(keep)], self.pins, notes=notes)
 
 
