@@ -6,8 +6,8 @@ from helpers import make_prior, valid_draws
 from wzgrid.analysis import claims
 from wzgrid.analysis.marginals import Marginals
 from wzgrid.analysis.paper_comparison import paper_comparison, published
-from wzgrid.analysis.planes import Planes, Reconstruction, marginals_path, planes_path
-from wzgrid.analysis.reconstruct import posterior_key
+from wzgrid.analysis.planes import Planes, Reconstruction, planes_path
+from wzgrid.analysis.reconstruct import posterior_key, write_marginals
 from wzgrid.analysis.tables import write_csv
 from wzgrid.core.paths import ROOT
 from wzgrid.core.records import write_record
@@ -101,7 +101,7 @@ def compare(config, failed=None):
                 cell = Cell(0, 0, samples, weights, {}, {}, spec.settings(), {}, {})
                 write_record(study.layout.cell(model, name), cell)
                 planes.posteriors[name] = {model: published_plane(*paper["kl"][key])}
-        write_record(marginals_path(study, model), stored)
+        write_marginals(study, model, stored)
     write_record(planes_path(study, KL_MODEL), planes)
     write_csv(study.layout.table("evidences"), pd.DataFrame(evidences))
     return paper_comparison(study)

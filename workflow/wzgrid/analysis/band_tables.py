@@ -4,12 +4,12 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from wzgrid.analysis import bands
 from wzgrid.analysis.averages import finished_evidences, with_averages
 from wzgrid.analysis.marginals import Marginals
 from wzgrid.analysis.planes import Planes, planes_path
+from wzgrid.analysis.quantiles import QUANTILES
 from wzgrid.analysis.reconstruct import (
     divergence_columns,
     divergences,
@@ -18,12 +18,20 @@ from wzgrid.analysis.reconstruct import (
     prior_plane,
     read_marginals,
 )
-from wzgrid.analysis.tables import read_table, write_csv
+from wzgrid.analysis.tables import read_table, stacked, write_csv
 from wzgrid.core.records import write_record
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.study.grid import Study
 
-_TABLES = ("bands", "prior_bands", "kl", "crossing", "contours")
+_CELL = ["model", "combination"]
+_TABLES = {
+    "bands": [*_CELL, "z", "mean", "sd", *QUANTILES],
+    "prior_bands": ["model", "base", "z"],
+    "kl": [*_CELL, "kl_prior", "kl_prior_err", "kl_flat", "kl_flat_err"],
+    "crossing": [*_CELL, "p_cross"],
+    "contours": [*_CELL, "sigma", "z", "w_low", "w_high"],
+}
+"""Each with the columns that it has even if it has no rows."""
 
 
 class _Tabulator:
@@ -32,11 +40,10 @@ class _Tabulator:
         self.own = {str(model): Planes.read(planes_path(study, model)) for model in study.models}
         self.z, bases = self.own[REFERENCE].z, self.own[REFERENCE].bases
         self.planes = Planes(self.z, {}, {}, bases)
-        self.tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
+        self.tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
 
     def _add(self, table: str, names: dict[str, str], columns: dict[str, Any]) -> None:
-        arrays = {name: np.atleast_1d(values) for name, values in columns.items()}
-        self.tables[table].append(pd.DataFrame(names | arrays))
+        self.tables[table].append(names | columns)
 
     def add_priors(self, basis: str) -> dict[str, Marginals]:
         study = self.study
@@ -81,5 +88,4 @@ def tabulate_bands(study: Study) -> None:
         work.add_posteriors(combination, ln_z, priors[work.planes.bases[combination]])
     write_record(planes_path(study), work.planes)
     for name in _TABLES:
-        parts = work.tables[name] or [pd.DataFrame(columns=["model", "combination"])]
-        write_csv(study.layout.table(name), pd.concat(parts), study)
+        write_csv(study.layout.table(name), stacked(work.tables[name], _TABLES[name]), study)

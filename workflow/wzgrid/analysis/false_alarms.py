@@ -7,7 +7,7 @@ import pandas as pd
 
 from wzgrid.analysis.averages import Shares, average_shares, finished_evidences
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
-from wzgrid.analysis.tables import read_table, write_csv
+from wzgrid.analysis.tables import read_table, stacked, write_csv
 from wzgrid.core.arrays import Array
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.inference.calibration import Mocks
@@ -63,38 +63,37 @@ def _rows(
     mocks = {m: x for m, x in outcomes.items() if isinstance(x, Mocks) and m not in failures}
     for model in study.models[1:]:
         if cause := failures.get(model, failures.get(REFERENCE)):
-            rows.append(("false_alarm", {"model": model, "failure": [cause]}))
+            rows.append(("false_alarm", {"model": model, "failure": cause}))
             continue
         own, lcdm = mocks[model], mocks[REFERENCE]
         seen, null = observed[model] - observed[REFERENCE], own.ln_z - lcdm.ln_z
         each = {
-            "mock": range(len(null)),
+            "mock": np.arange(len(null)),
             "ln_bayes": null,
             "ln_bayes_err": np.hypot(own.ln_z_err, lcdm.ln_z_err),
             "redone": (own.redone | lcdm.redone).astype(int),
         }
-        rows.append(("false_alarm", {"model": model, "ln_bayes": [seen]} | p_value(seen, null)))
+        rows.append(("false_alarm", {"model": model, "ln_bayes": seen} | p_value(seen, null)))
         rows.append(("mocks", {"model": model} | each))
     averages = average_shares(dict.fromkeys(mocks, 0.0), study.model_prior)
     if REFERENCE in mocks and AVERAGE_WITHOUT_LCDM in averages and (band["sd"] > _HELD).any():
         by_z = deviations(band["mean"].to_numpy() + 1, band["sd"].to_numpy())
         null, name = largest_deviations(mocks, study.model_prior), {"model": AVERAGE_WITHOUT_LCDM}
-        peak = {"max_deviation": [by_z.max()], "z": band["z"].iloc[by_z.argmax()]}
+        peak = {"max_deviation": by_z.max(), "z": band["z"].iloc[by_z.argmax()]}
         chance = p_value(by_z.max(), null) | {"null_median": np.median(null)}
         rows.append(("false_alarm_deviation", name | peak | chance))
-        rows.append(("mocks", name | {"mock": range(len(null)), "max_deviation": null}))
+        rows.append(("mocks", name | {"mock": np.arange(len(null)), "max_deviation": null}))
     return rows
 
 
 def tabulate_false_alarms(study: Study) -> None:
     evidences, bands = read_table(study, "evidences"), read_table(study, "bands")
     averages = bands[bands["model"] == AVERAGE_WITHOUT_LCDM]
-    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in _COLUMNS}
+    parts: dict[str, list[dict[str, Any]]] = {name: [] for name in _COLUMNS}
     for combination in study.picked("calibration"):
         band = averages[averages["combination"] == combination]
         for name, columns in _rows(study, combination, evidences, band):
-            parts[name].append(pd.DataFrame(columns | {"combination": combination}))
+            parts[name].append(columns | {"combination": combination})
     for name, wanted in _COLUMNS.items():
-        table = pd.concat(parts[name] or [pd.DataFrame()])
-        table = table.reindex(columns=["model", "combination", *wanted])
+        table = stacked(parts[name], ["model", "combination", *wanted])
         write_csv(study.layout.table(name), table, study)

@@ -23,12 +23,13 @@ _PILOT = 256
 def row_interp(x: Array, known_x: Array, known_y: Array) -> Array:
     """`np.interp` on each row; `x` may be one row for all."""
     x = np.broadcast_to(x, (len(known_x), np.shape(x)[-1]))
-    rows = zip(*(part.astype(float) for part in (x, known_x, known_y)), strict=True)
-    return np.array([np.interp(*row) for row in rows])
+    return np.array([*map(np.interp, *(part.astype(float) for part in (x, known_x, known_y)))])
 
 
 def _squashed(u: Array) -> Array:
-    return np.copysign(np.log(np.abs(u) + 1), u)
+    size = np.abs(u)
+    size += 1
+    return np.copysign(np.log(size, out=size), u, out=size)
 
 
 def _accumulated(mass: Array) -> Array:
@@ -73,6 +74,14 @@ class Histogram:
     """The weight below each edge, without the atom."""
     atom: Array
     """(rows,): the weight at exactly zero."""
+
+    def packed(self) -> Array:
+        return np.column_stack([self.edges, self.cumulative, self.atom]).astype(np.float32)
+
+    @classmethod
+    def unpacked(cls, columns: Array) -> Self:
+        edges, cumulative = np.hsplit(columns[:, :-1], 2)
+        return cls(edges, cumulative, columns[:, -1].astype(float))
 
     @property
     def mass(self) -> Array:

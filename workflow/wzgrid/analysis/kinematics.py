@@ -5,6 +5,7 @@ import numpy as np
 from wzgrid.core.arrays import Array, Parameters
 from wzgrid.cosmology.prior import Prior
 from wzgrid.theory.background import Background
+from wzgrid.theory.fluids import Fluids, neutrino_matter
 
 
 def om_and_deceleration(prior: Prior, points: Parameters, z: Array) -> tuple[Array, Array]:
@@ -14,11 +15,16 @@ def om_and_deceleration(prior: Prior, points: Parameters, z: Array) -> tuple[Arr
     tends to 2 (1 + q0) / 3 today. q = (1 - Omega_k + 3 w Omega_DE) / 2 leaves out the pressure of
     radiation, as q0 does: 0.001 at z = 5.
     """
-    background = Background.of(prior, points)
-    fluids, growth = background.fluids.at(z), (1 + z[:, None]) ** 3
-    total = fluids.density(background.omega_de)
-    pressure = 3 * fluids.history.w(z) * fluids.shape * background.omega_de
-    bent = 0.0 if background.curvature is None else background.curvature / (1 + z[:, None])
+    if "H0" not in points:
+        solved = Background.of(prior, points)
+        points = points | {"H0": solved.hubble_today, "omegam": solved.matter_fraction}
+    matter = points["omegam"] * (points["H0"] / 100) ** 2
+    cold = matter - neutrino_matter(prior.extensions, points)
+    fluids = Fluids(prior.history(points), prior.extensions, points, cold, z)
+    omega_de, growth = fluids.remainder(points["H0"]), (1 + z[:, None]) ** 3
+    total, curvature = fluids.density(omega_de), fluids.curvature(omega_de)
+    pressure = 3 * fluids.history.w(z) * fluids.shape * omega_de
+    bent = 0.0 if curvature is None else curvature / (1 + z[:, None])
     deceleration = (1 + (pressure - bent) / total) / 2
     om = (total[1:] / total[0] * growth[1:] - 1) / (growth[1:] - 1)
     return np.vstack([2 * (1 + deceleration[:1]) / 3, om]), deceleration

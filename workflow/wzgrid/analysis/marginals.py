@@ -19,8 +19,8 @@ from wzgrid.inference.weights import effective_size, resampled
 from wzgrid.theory.background import inside_prior, with_matter
 
 W_BINS, COMPANION_BINS, _Z_BINS = 256, 128, 2048
-PRIOR_DRAWS = 256 * BLOCK
-_MOST_PRIOR_DRAWS, _COMPANION_DRAWS = 16 * PRIOR_DRAWS, 48 * BLOCK
+PRIOR_DRAWS = 128 * BLOCK
+_MOST_PRIOR_DRAWS, _COMPANION_DRAWS = 32 * PRIOR_DRAWS, 32 * BLOCK
 _EXPANSION_DRAWS = 4 * BLOCK
 """They give the 95% bands of Om(z) and q(z) to 0.04 of a standard deviation."""
 _LEAST_ATOM = 0.01
@@ -75,6 +75,15 @@ class Marginals:
             Histogram.mix([part.expansion for part in parts], shares),
             Histogram.mix([part.crossing for part in parts], shares),
         )
+
+    def packed(self) -> dict[str, Array]:
+        """In few arrays, since each costs a file more than its numbers do."""
+        return {k: x.packed() if isinstance(x, Histogram) else x for k, x in vars(self).items()}
+
+    @classmethod
+    def unpacked(cls, arrays: dict[str, Array]) -> Self:
+        parts = {name: Histogram.unpacked(x) for name, x in arrays.items() if name != "moments"}
+        return cls(moments=arrays["moments"], **parts)
 
     @property
     def point_mass(self) -> float:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from wzgrid.analysis import bands
 from wzgrid.analysis.divergence import Divergence, from_flat, from_prior
-from wzgrid.analysis.histogram import Histogram
 from wzgrid.analysis.marginals import Marginals
 from wzgrid.analysis.planes import Planes, Reconstruction, marginals_path, planes_path
 from wzgrid.core.arrays import Array, Range
@@ -28,8 +27,12 @@ def read_marginals(study: Study, model: str, key: str) -> Marginals:
     """One entry of a model's file, without reading the rest."""
     keys = {posterior_key(c) for c in study.combinations}
     keys |= {prior_key(study.basis(c)) for c in study.combinations}
-    path = marginals_path(study, model)
-    return read_record(path, dict, Marginals, Histogram, skip=tuple(keys - {key}))[key]
+    found = read_record(marginals_path(study, model), dict, skip=tuple(keys - {key}))
+    return Marginals.unpacked(found[key])
+
+
+def write_marginals(study: Study, model: str, by_key: dict[str, Marginals]) -> None:
+    write_record(marginals_path(study, model), {key: x.packed() for key, x in by_key.items()})
 
 
 def divergences(posterior: Marginals, prior: Marginals, limits: Range) -> dict[str, Divergence]:
@@ -77,5 +80,5 @@ def reconstruct(study: Study, model: str) -> None:
             if model != REFERENCE:
                 plane = _posterior_plane(z, cell, posterior, stored[prior_key(basis)])
                 planes.posteriors[combination][model] = plane
-    write_record(marginals_path(study, model), stored)
+    write_marginals(study, model, stored)
     write_record(planes_path(study, model), planes)

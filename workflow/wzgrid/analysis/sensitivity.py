@@ -12,7 +12,7 @@ from wzgrid.analysis.evidence import imprecision
 from wzgrid.analysis.marginals import Marginals
 from wzgrid.analysis.planes import AVERAGE
 from wzgrid.analysis.quantiles import QUANTILES
-from wzgrid.analysis.tables import FAILED, write_csv
+from wzgrid.analysis.tables import FAILED, stacked, write_csv
 from wzgrid.cosmology.dark_energy.history import redshift_grid
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.cosmology.parameters import Role
@@ -107,7 +107,6 @@ def tabulate_sensitivity(study: Study) -> None:
                 rows.append(vars(one) | names | {"model": model} | change | share)
                 del rows[-1]["marginals"]
             for model, found in with_averages(marginals, ln_bayes, model_prior).items():
-                bands.append(pd.DataFrame(w_columns(z, found) | names | {"model": model}))
+                bands.append(w_columns(z, found) | names | {"model": model})
     write_csv(study.layout.table("sensitivity"), pd.DataFrame(rows, columns=_COLUMNS), study)
-    table = pd.concat(bands or [pd.DataFrame()]).reindex(columns=_BAND_COLUMNS)
-    write_csv(study.layout.table("sensitivity_bands"), table, study)
+    write_csv(study.layout.table("sensitivity_bands"), stacked(bands, _BAND_COLUMNS), study)

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from wzgrid.core.files import StrPath, write_text
 from wzgrid.cosmology.model import ModelName
@@ -22,6 +27,8 @@ NO_FIT_SIGMA = 5.0
 """A model whose `misfit_sigma` is above this does not fit the data."""
 RESTARTS_AGREE = 0.1
 """The largest `chi2_spread` at which a best fit counts as found."""
+_FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
+"""A spreadsheet runs text that starts with one, unless an apostrophe comes first."""
 _ORIGIN_NOTES = {
     Origin.SIMULATED: "Includes simulated data.",
     Origin.SUMMARY: "From summaries of the data, not the full likelihoods.",
@@ -72,6 +79,25 @@ def unfitted(evidences: pd.DataFrame) -> dict[str, float]:
     return least[least > NO_FIT_SIGMA].to_dict()
 
 
+def stacked(parts: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
+    """Each part holds arrays of one length, and single values that fill their column."""
+    import pandas as pd  # Late, since planning a study must stay quick.
+
+    found: dict[str, list[Any]] = {name: [] for name in chain(columns, *parts)}
+    for part in parts:
+        size = max((len(x) for x in part.values() if isinstance(x, np.ndarray)), default=1)
+        for name, values in found.items():
+            value = part.get(name, math.nan)
+            values += value.tolist() if isinstance(value, np.ndarray) else [value] * size
+    return pd.DataFrame(found)
+
+
+def _field(value: object) -> object:
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else f"{value:.9g}"
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_SIGNS) else value
+
+
 def write_csv(path: StrPath, table: pd.DataFrame, study: Study | None = None) -> None:
     """With a study, each row says where its data come from, and whether no model fits them.
 
@@ -83,7 +109,11 @@ def write_csv(path: StrPath, table: pd.DataFrame, study: Study | None = None) ->
         if "warning" not in table:
             marks = dict.fromkeys(unfitted(read_table(study, "evidences")), NO_FIT)
             table = table.assign(warning=table["combination"].map(marks))
-    write_text(path, table.to_csv(index=False, float_format="%.9g"))
+    text = io.StringIO()
+    # pandas's own formatting of floats takes five times as long.
+    rows = zip(*(map(_field, column.tolist()) for _, column in table.items()), strict=True)
+    csv.writer(text, lineterminator="\n").writerows([table.columns, *rows])
+    write_text(path, text.getvalue())
 
 
 def read_csv(path: StrPath) -> pd.DataFrame:
