@@ -163,7 +163,7 @@ def test_a_departure_allows_for_the_priors_odds(limits, mean, expected):
     """With a tenth as much room below -1, odds of 43 to 1 count as 4.3 to 1."""
     ends = (np.array(limits) - mean) / 0.05
     posterior = constant_w(stats.truncnorm(*ends, mean, 0.05).ppf(EVEN))
-    found = bands.against_prior(posterior, constant_w(np.linspace(*limits, 50_000)))
+    found = bands.posterior_columns(Z, posterior, constant_w(np.linspace(*limits, 50_000)))
     np.testing.assert_allclose(found["departure_sigma"], expected, atol=0.02)
 
 

@@ -1,5 +1,7 @@
 """Which priors and pairs the named targets try, and what they find."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +19,7 @@ from wzgrid.study.side_studies import side_studies
 from wzgrid.study.targets import State, state
 from wzgrid.study.validation import study_from
 from wzgrid.study.variations import OWN_PRIORS, prior_variations
+from wzgrid.writeup.document import as_html
 from wzgrid.writeup.target_findings import sensitivity
 
 BOTH = "desi_dr2+union3"
@@ -74,8 +77,11 @@ def test_sensitivity_is_what_sampling_under_the_other_prior_gives(tmp_path, monk
     # From an independent integral.
     assert found.loc["CPL", "ln_bayes"] == pytest.approx(1.25, abs=0.04)
     assert found.loc["CPL", "method"] == "reweighted"
-    (line,) = sensitivity(study)
-    assert "w0 in [-2, 0], wa in [-3, 1]" in line and "No other prior" not in line
+    text = as_html(list(sensitivity(study)))
+    assert re.search(
+        r"CPL: ln B = \+0.5\d becomes \+1.2\d with w0 uniform in \[-2, 0] and wa", text
+    )
+    assert "b Gaussian, 0 ± 0.5" in text and "No other prior" not in text
 
     assert state(study, "sensitivity") == State.CURRENT and state(study, "tension") == State.ABSENT
     edits = [{"seed": 7}, {"priors": {"wa": [-3, 1]}}, {"sensitivity": {"priors": []}}]
@@ -87,7 +93,7 @@ def test_sensitivity_is_what_sampling_under_the_other_prior_gives(tmp_path, monk
     tabulate_sensitivity(study)
     failed = read_table(study, "sensitivity").query("method == 'failed'")
     assert len(failed) == 1 and failed.select_dtypes("number").isna().all(axis=None)
-    assert "No other prior on its parameters was run for mine." in sensitivity(study)[0]
+    assert "gave a result for mine." in as_html(list(sensitivity(study)))
 
     tabulate(direct := sampled(side.config | {"study": "direct", "models": ["mine"]}))
     expected = read_table(direct, "evidences")["ln_bayes"].iloc[1]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wzgrid.analysis import bands
-from wzgrid.analysis.averages import finished_evidences, with_averages
+from wzgrid.analysis.averages import average_shares, finished_evidences, with_averages
 from wzgrid.analysis.marginals import Marginals
 from wzgrid.analysis.planes import Planes, planes_path
 from wzgrid.analysis.quantiles import QUANTILES
@@ -62,9 +62,10 @@ class _Tabulator:
         found = {model: read_marginals(study, model, posterior_key(combination)) for model in ln_z}
         planes = self.planes.posteriors[combination] = {}
         limits = [study.prior(m, combination).dark_energy.w_limits(z[-1]) for m in study.models]
+        members = average_shares(ln_z, study.model_prior) | {model: {model: 1.0} for model in found}
         for model, posterior in with_averages(found, ln_z, study.model_prior).items():
             names, prior = {"model": model, "combination": combination}, priors[model]
-            columns = bands.band_columns(z, posterior) | bands.against_prior(posterior, prior)
+            columns = bands.posterior_columns(z, posterior, prior)
             if model != REFERENCE:
                 sigma = bands.iso_density_sigma(posterior.smooth)
                 if model in found:
@@ -75,7 +76,9 @@ class _Tabulator:
                     planes[model] = bands.reconstruction(posterior, sigma)
                     span = np.min(limits), np.max(limits)
                     columns |= divergence_columns(divergences(posterior, prior, span))
-                self._add("crossing", names, bands.crossing_columns(posterior, prior))
+                settled = all(bands.settles_crossing(priors[one]) for one in members[model])
+                crossing = bands.crossing_columns(posterior, prior) | {"set_by_prior": int(settled)}
+                self._add("crossing", names, crossing)
                 self._add("contours", names, bands.contour_columns(z, posterior.smooth, sigma))
             self._add("bands", names, columns)
 

@@ -123,8 +123,8 @@ def band_columns(z: Array, marginals: Marginals) -> dict[str, Array]:
     }
 
 
-def against_prior(posterior: Marginals, prior: Marginals) -> dict[str, Array]:
-    """The columns of a posterior's band that must allow for what the prior does.
+def posterior_columns(z: Array, posterior: Marginals, prior: Marginals) -> dict[str, Array]:
+    """A band, with the columns that allow for what the prior does.
 
     `departure_sigma` is the one-sided Gaussian sigma of the odds that w lies on its likelier side
     of -1, divided by the prior's odds on that side where they are better than even.
@@ -139,8 +139,9 @@ def against_prior(posterior: Marginals, prior: Marginals) -> dict[str, Array]:
     first, last = prior.smooth.edges[:, [0, -1]].T[..., None]
     reached = np.abs(np.clip(0, first, last)[:, 0]) < 0.01 * prior.sd
     at_lcdm, at_median = _at(points.clip(first, last), prior.smooth, _density(prior.smooth), 0).T
-    sigma, fair = _lcdm_sigma(posterior), reached & (at_lcdm >= _FAIR_DENSITY * at_median)
-    return {
+    columns = band_columns(z, posterior)
+    sigma, fair = columns["sigma_lcdm"], reached & (at_lcdm >= _FAIR_DENSITY * at_median)
+    return columns | {
         "sigma_lcdm": np.where(fair | (sigma < 1), sigma, np.nan),
         "prior_p_phantom": prior.sides[0],
         "one_sided": one_sided.astype(int),
@@ -156,8 +157,11 @@ def crossing_columns(posterior: Marginals, prior: Marginals) -> dict[str, float]
         "p_cross": after,
         **{f"z_{name}": at if after else np.nan for name, at in zip(QUANTILES, z, strict=True)},
         "prior_p_cross": before,
-        "set_by_prior": int(max(before, 1 - before) > SETTLED),
     }
+
+
+def settles_crossing(prior: Marginals) -> bool:
+    return not 1 - SETTLED < prior.crossing.mass[0] < SETTLED
 
 
 def contour_columns(z: Array, smooth: Histogram, sigma: Array) -> dict[str, Array]:

@@ -10,13 +10,14 @@ import numpy as np
 
 from wzgrid.analysis.histogram import EXACT, Histogram
 from wzgrid.analysis.marginals import Marginals
-from wzgrid.core.arrays import BLOCK, Array, Parameters, Range, select
+from wzgrid.core.arrays import Array, Parameters, Range, select
 from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.prior import Prior
 from wzgrid.inference.weights import resampled
 
 _BINS = (32, 128)
 """The least and the most: between them, the root of the effective sample size."""
+_ERROR_DRAWS = 384
 _TINY = 1e-30
 
 
@@ -38,7 +39,7 @@ class Divergence:
             return np.nan, np.nan
         z_weights /= z_weights.sum()
         # The variance of a weighted mean is a sum over squared weights.
-        rows = resampled(weights**2, BLOCK, random_stream(0, "divergence"))
+        rows = resampled(weights**2, _ERROR_DRAWS, random_stream(0, "divergence"))
         offsets = prior.history(select(points, rows)).w(z) + 1
         each = z_weights @ [
             ratio[np.where(np.abs(offset) < EXACT, -1, edges[1:-1].searchsorted(offset))]

@@ -54,6 +54,10 @@ def histograms(
     # The bin after the last takes what lies at zero.
     mass = np.empty((1 + len(others), len(values), bins + 1))
     for i, row in enumerate(values):
+        # A w that is constant, or constant in bins, repeats its rows.
+        if i and low[i] == low[i - 1] and np.array_equal(row, values[i - 1]):
+            mass[:, i] = mass[:, i - 1]
+            continue
         position = (_squashed((row - centre[i]) / width[i]) - start[i]) / step[i]
         index = np.minimum(position, bins - 1, out=position).astype(np.intp)
         if weights[at_zero := np.abs(row) < EXACT].sum() > least_atom:

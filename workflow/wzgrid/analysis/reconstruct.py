@@ -8,6 +8,7 @@ from wzgrid.analysis.marginals import Marginals
 from wzgrid.analysis.planes import Planes, Reconstruction, marginals_path, planes_path
 from wzgrid.core.arrays import Array, Range
 from wzgrid.core.records import read_record, write_record
+from wzgrid.cosmology.basis import Basis
 from wzgrid.cosmology.dark_energy.history import redshift_grid
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.inference.cell import Cell
@@ -25,8 +26,7 @@ def posterior_key(combination: str) -> str:
 
 def read_marginals(study: Study, model: str, key: str) -> Marginals:
     """One entry of a model's file, without reading the rest."""
-    keys = {posterior_key(c) for c in study.combinations}
-    keys |= {prior_key(study.basis(c)) for c in study.combinations}
+    keys = {*map(posterior_key, study.combinations), *map(prior_key, Basis)}
     found = read_record(marginals_path(study, model), dict, skip=tuple(keys - {key}))
     return Marginals.unpacked(found[key])
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -58,7 +60,8 @@ def model_priors(study: Study, combination: str) -> dict[str, Shares]:
 def _result(main: Results, side: Study, model: str, combination: str) -> _Result:
     study, prior = main.study, side.prior(model, combination)
     usual = {p.name: p.prior for p in study.prior(model, combination).sampled}
-    changed = "; ".join(f"{p.name} {p.prior}" for p in prior.sampled if p.prior != usual[p.name])
+    runs = groupby((p for p in prior.sampled if p.prior != usual[p.name]), attrgetter("prior"))
+    changed = " and ".join(f"{', '.join(p.name for p in run)} {new}" for new, run in runs)
     own, lcdm = Results(side).outcome(model, combination), main.outcome(REFERENCE, combination)
     if isinstance(own, Failure):
         return _Result(FAILED, changed, failure=own.cause)

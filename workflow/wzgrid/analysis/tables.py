@@ -29,6 +29,7 @@ RESTARTS_AGREE = 0.1
 """The largest `chi2_spread` at which a best fit counts as found."""
 _FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 """A spreadsheet runs text that starts with one, unless an apostrophe comes first."""
+_TEXT_COLUMNS = "model combination parameter dataset first second prior_on prior failure".split()
 _ORIGIN_NOTES = {
     Origin.SIMULATED: "Includes simulated data.",
     Origin.SUMMARY: "From summaries of the data, not the full likelihoods.",
@@ -93,7 +94,7 @@ def stacked(parts: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
 
 
 def _field(value: object) -> object:
-    if isinstance(value, float | np.floating):
+    if isinstance(value, float):
         return "" if math.isnan(value) else f"{value:.9g}"
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_SIGNS) else value
 
@@ -120,7 +121,7 @@ def read_csv(path: StrPath) -> pd.DataFrame:
     """Names stay text: a data set may be called NA, null or 2024."""
     import pandas as pd  # Late, since planning a study must stay quick.
 
-    names = dict.fromkeys(("model", "combination", "parameter", "first", "second"), str)
+    names = dict.fromkeys(_TEXT_COLUMNS, str)
     return pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=names)
 
 

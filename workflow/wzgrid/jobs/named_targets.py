@@ -9,11 +9,17 @@ from wzgrid.inference import calibration
 from wzgrid.inference.cell import Failure
 from wzgrid.inference.narrow import narrowed
 from wzgrid.inference.results import Checked, Results
-from wzgrid.jobs.cells import sample_cell
+from wzgrid.jobs.cells import sample_cell, stored_emulator
+from wzgrid.jobs.messages import Message
 from wzgrid.study.grid import Study
 from wzgrid.study.side_studies import side_studies
 from wzgrid.study.targets import mocks_path, write_stamp
-from wzgrid.theory.emulator import Emulator
+
+
+def _failure(study: Study, model: str, combination: str, error: WzgridError) -> Failure:
+    """So that the other models are still tabulated."""
+    Message.FAILURE.write(str(error))
+    return Failure(model, combination, str(error), study.spec(model, combination).fingerprint)
 
 
 def tabulate_tension(study: Study) -> None:
@@ -22,7 +28,10 @@ def tabulate_tension(study: Study) -> None:
 
 
 def analyse_mocks(study: Study, model: str, combination: str) -> None:
-    found = calibration.analyse_mocks(study, model, combination, Emulator.read(study.emulator))
+    try:
+        found = calibration.analyse_mocks(study, model, combination, stored_emulator(study))
+    except WzgridError as error:
+        found = _failure(study, model, combination, error)
     write_record(mocks_path(study, model, combination), found)
 
 
@@ -46,7 +55,7 @@ def reweight(study: Study, name: str, model: str, combination: str) -> None:
     try:
         sample_cell(side, model, combination)
     except WzgridError as error:
-        write_record(path, Failure(model, combination, str(error), spec.fingerprint))
+        write_record(path, _failure(side, model, combination, error))
 
 
 def tabulate_sensitivity(study: Study) -> None:

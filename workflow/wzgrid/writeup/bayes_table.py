@@ -13,6 +13,9 @@ from wzgrid.writeup.printed import (
     words,
 )
 
+MOST_MODELS_ACROSS = 6
+"""With more, and fewer combinations than models, each model gets a row."""
+
 
 def verdict(answer: Answer) -> str:
     """On the Jeffreys scale; empty where there is none."""
@@ -42,7 +45,7 @@ def _entry(answer: Answer | None, with_fit: bool) -> Printed:
 def bayes_table(answers: Answers, with_fit: bool) -> PrintedTable:
     study = answers.study
     rivals = [model for model in study.models if model != REFERENCE]
-    rows = []
+    rows = [[words(text) for text in ("Data", *map(model_label, rivals))]]
     for combination, found in answers.by_combination.items():
         by_model = {answer.model: answer for answer in found}
         entries = (_entry(by_model.get(model), with_fit) for model in rivals)
@@ -50,5 +53,7 @@ def bayes_table(answers: Answers, with_fit: bool) -> PrintedTable:
     caption = "ln B against LCDM with its 1σ error and Jeffreys verdict"
     caption += ", then the best fit's Δχ² and its σ by Wilks's theorem." if with_fit else "."
     caption = f"{caption} {origin_note(study, study.dataset_names)}".strip()
-    header = [words(text) for text in ("Data", *map(model_label, rivals))]
-    return PrintedTable(caption, header, rows, "l" + "c" * len(rivals))
+    if len(rivals) > max(MOST_MODELS_ACROSS, len(answers.by_combination)):
+        rows = [list(column) for column in zip(*rows, strict=True)]
+        rows[0][0] = words("Model")
+    return PrintedTable(caption, rows[0], rows[1:], "l" + "c" * (len(rows[0]) - 1))

@@ -20,6 +20,7 @@ from wzgrid.writeup.parameter_table import COMPARISON_HEADER, against_lcdm
 from wzgrid.writeup.printed import LEANS, SPIKE, bayes_factor, symbol
 
 _OFTEN_QUOTED = BASE["rdrag"], DERIVED["age"], DERIVED["sigma8"], DERIVED["S8"]
+"""Numbers that the table may leave out, but which a reader may look up and take as measured."""
 
 
 def rows_of(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
@@ -98,27 +99,23 @@ def answer_grid(answers: Answers, combination: str) -> Grid:
 
 def _prior_remarks(answers: Answers, one: Answer, shown: list[Parameter]) -> Iterator[str]:
     prior = answers.study.prior(one.model, one.evidence.combination)
-    unmeasured = []
     leaning: dict[str, list[str]] = {}
     for parameter in (p for p in shown if p.name in one.values):
         row, name = one.values[parameter.name], symbol(parameter).text
-        if row.constraint == Kind.PRIOR:
-            unmeasured.append(name)
-        elif not np.isnan(row.prior_edge):
+        if not np.isnan(row.prior_edge):
             verb = "lies against" if row.constraint == Kind.LIMIT else "reaches"
             end = "lower" if row.limit == UPPER else "upper"
             yield f"{name} {verb} its prior's {end} bound, {row.prior_edge:.3g}."
         elif row.constraint == Kind.LEANS:
             leaning.setdefault(symbol(prior.parameter(row.prior_on)).text, []).append(name)
-    if unmeasured:
-        yield f"the prior, not the data, sets {_listed(unmeasured)}."
     for source, names in leaning.items():
         yield f"the prior on {source} partly sets {_listed(names)} ({LEANS})."
 
 
-def _set_by_prior(one: Answer, shown: list[Parameter]) -> list[Parameter]:
-    """Numbers that the table leaves out, but which a reader may look up and take as measured."""
-    return [p for p in _OFTEN_QUOTED if p not in shown and not one.measures(p)]
+def _unmeasured(one: Answer, parameters: list[Parameter]) -> Iterator[str]:
+    known = (p for p in dict.fromkeys(parameters) if p.name in one.values)
+    if names := [symbol(p).text for p in known if not one.measures(p)]:
+        yield f"the prior, not the data, sets {_listed(names)}."
 
 
 def _fit_remarks(one: Answer) -> Iterator[str]:
@@ -135,8 +132,9 @@ def caveats(answers: Answers, combination: str) -> list[str]:
     models: dict[str, list[str]] = {}
     for one in found:
         for remark in (
-            *_prior_remarks(answers, one, shared + _set_by_prior(one, shared)),
-            *_prior_remarks(answers, one, one.own),
+            *_unmeasured(one, [*shared, *_OFTEN_QUOTED]),
+            *_unmeasured(one, one.own),
+            *_prior_remarks(answers, one, [*one.own, *shared]),
             *_fit_remarks(one),
         ):
             models.setdefault(remark, []).append(model_label(one.model))

@@ -9,13 +9,11 @@ from pathlib import Path
 
 from wzgrid.analysis.tables import origin_note
 from wzgrid.core.paths import ROOT
-from wzgrid.cosmology.model import REFERENCE
-from wzgrid.cosmology.parameters import Role
-from wzgrid.cosmology.prior import Prior
 from wzgrid.inference.results import Checked, Results
 from wzgrid.study.grid import Study
 from wzgrid.writeup.data_notes import cmb_meaning, reading_notes
 from wzgrid.writeup.document import Block, Grid, Heading
+from wzgrid.writeup.prior_rows import model_prior_rows, shared_prior_rows
 
 MAX_ROWS = 500
 CAPTIONS = ROOT / "workflow" / "report" / "tables"
@@ -40,35 +38,6 @@ def table_page(path: str) -> list[Block]:
     return [Heading(Path(path).name, 1), *paragraphs, cut if more else "", Grid(header, rows)]
 
 
-def _model_priors(study: Study, prior: Prior) -> dict[str, str]:
-    """Of the parameters that a model adds to LCDM, and its restriction."""
-    own = (p for p in prior.parameters if p.role in (Role.DARK_ENERGY, Role.EXTENSION))
-    texts = {p.name: str(p.prior) for p in own if p.shown or not p.sampled}
-    for moving in prior.dark_energy.derived:
-        span = "[{:g}, {:g}]".format(*moving.bounds)
-        texts[moving.name] = f"sorted, uniform in {study.config['nodes']}, with z in {span}"
-    if restriction := prior.dark_energy.restriction:
-        texts["restriction"] = restriction
-    return texts
-
-
-def _priors(study: Study) -> list[list[str]]:
-    """A row for each prior, with the models or the data that it goes with."""
-    users: dict[tuple[str, str], list[str]] = {}
-    for combination in study.combinations:
-        for parameter in study.prior(REFERENCE, combination).others:
-            users.setdefault((parameter.name, str(parameter.prior)), []).append(combination)
-    rows = [
-        [*key, "every cell" if len(found) == len(study.combinations) else ", ".join(found)]
-        for key, found in users.items()
-    ]
-    users = {}
-    for model in study.models:
-        for key in _model_priors(study, study.prior(model, study.combinations[0])).items():
-            users.setdefault(key, []).append(model)
-    return rows + [[*key, ", ".join(models)] for key, models in users.items()]
-
-
 def _versions(study: Study, snakemake: str) -> dict[str, str]:
     """Those that a cell records count above those that are installed now."""
     outcomes = (Results(study).outcome(model, study.combinations[0]) for model in study.models)
@@ -88,7 +57,9 @@ def study_page(study: Study, snakemake: str) -> list[Block]:
         "model has +omk, and has one neutrino of 0.06 eV unless it has +mnu. "
         f"Theory: {study.theory}. Sampler: {study.sampler.name}. Seed: {study.seed}.",
         Heading("Priors"),
-        Grid(["Parameter", "Prior", "Used for"], _priors(study)),
+        Grid(
+            ["Parameter", "Prior", "Used for"], shared_prior_rows(study) + model_prior_rows(study)
+        ),
         f"Each prior is cut to {low:g} < H0 < {high:g} and to its restriction, and then "
         f"renormalised. The prior over models is: {weights}.",
         Heading("Data"),

@@ -17,8 +17,9 @@ from wzgrid.writeup.printed import (
 MOST_COLUMNS = 6
 """If the models have more parameters of their own between them, each row lists its own."""
 LEGEND = (
-    "Values are posterior means with their standard deviations, or 95% limits where a posterior "
-    "peaks at an edge of its prior. “prior” stands for a number that the prior sets, and not the "
+    "Values are posterior means with their standard deviations, or with the ends of the central "
+    "68% where a posterior is skewed, or 95% limits where it peaks at an edge of its prior. "
+    "“prior” stands for a number that the prior sets, and not the "
     "data. H0 is in km/s/Mpc and a neutrino mass in eV. BAO measure h rd, which is H0 rd over "
     "100 km/s/Mpc, in Mpc. Δχ² compares the best fit with ΛCDM's, and σ is its two-sided "
     "significance by Wilks's theorem, where that holds. ln B is against ΛCDM, and positive when a "

@@ -20,6 +20,7 @@ _MARKS = {
     LEANS: "Depends in part on the prior.",
     SPIKE: "The best fit is a spike between two close nodes.",
 }
+_SKEWED = 4 / 3
 _LETTERS = {command: letter for letter, command in GREEK.items()}
 
 
@@ -45,7 +46,7 @@ def _formula(text: str) -> Printed:
 
 
 def _mark(mark: str) -> Printed:
-    return Printed(mark, f"$^{latex_math(mark)[1:]}")
+    return Printed(mark, f"${{}}^{latex_math(mark)[1:]}")
 
 
 def joined(parts: Iterable[Printed]) -> Printed:
@@ -61,17 +62,31 @@ def symbol(parameter: Parameter) -> Printed:
     return Printed(text, latex_math(parameter.latex))
 
 
+def two_digits_of(error: float) -> int:
+    """The decimals that show them."""
+    return max(1 - math.floor(math.log10(float(f"{error:.1e}"))), 0)
+
+
+def _skewed(row: Row) -> Printed | None:
+    """The mean and the ends of the central 68%, where one deviation would misstate them."""
+    up, down = row.q84 - row.mean, row.mean - row.q16
+    if min(up, down) <= 0 or all(1 / _SKEWED < side / row.sd < _SKEWED for side in (up, down)):
+        return None
+    mean, up, down = (f"{x:z.{two_digits_of(max(up, down))}f}" for x in (row.mean, up, down))
+    return Printed(f"{mean} +{up}/-{down}", f"${mean}^{{+{up}}}_{{-{down}}}$")
+
+
 def estimate(row: Row) -> Printed:
     """A row of the parameters, to two digits of its error. The prior's doing gets no number."""
     if row.constraint == Kind.PRIOR:
         return words("prior")
     if not row.sd:
         return _formula(f"{row.mean:z.3g}")
-    digits = max(1 - math.floor(math.log10(float(f"{row.sd:.1e}"))), 0)
+    digits = two_digits_of(row.sd)
     if row.constraint == Kind.LIMIT:
         sign = "<" if row.limit == UPPER else ">"
         return _formula(f"{sign} {row.limit_95:z.{digits}f}") + words(" (95%)")
-    value = _formula(f"{row.mean:z.{digits}f} ± {row.sd:.{digits}f}")
+    value = _skewed(row) or _formula(f"{row.mean:z.{digits}f} ± {row.sd:.{digits}f}")
     return value + _mark(LEANS) if row.constraint == Kind.LEANS else value
 
 

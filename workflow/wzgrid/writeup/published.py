@@ -48,5 +48,5 @@ def desi_findings(table: pd.DataFrame) -> str:
             f"{model_label(far.model)} on {far.desi_data}."
         )
     if len(gains := rows_of(table, quantity="delta_chi2")["difference"].dropna()):
-        text += f" Δχ² differs by at most {gains.abs().max():.1f}."
+        text += f" Δχ² differs by at most {gains.abs().max():.2f}."
     return text

@@ -2,14 +2,17 @@
 
 import pandas as pd
 
-from wzgrid.analysis.bands import RESOLVED_SIGMA
-from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM
+from wzgrid.analysis.bands import RESOLVED_SIGMA, SETTLED
+from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.tables import model_label
+from wzgrid.cosmology.model import REFERENCE
 from wzgrid.writeup.findings import extreme, rows_of
+from wzgrid.writeup.printed import two_digits_of
 
 _NOTABLE_SIGMA = 1.0
 _LEARNT = 0.1
 """Nats. Where the KL divergence is smaller, a band is the prior's."""
+_NEAR_PEAK = 0.98
 
 
 def _chance(probability: float) -> str:
@@ -39,18 +42,18 @@ def _departure(single: pd.DataFrame) -> list[str]:
     return lines
 
 
-def _average(band: pd.DataFrame, cross: pd.Series) -> list[str]:
-    lines, subject = [], "In the average without ΛCDM"
-    if len(learnt := band[band["kl_prior"] > _LEARNT]):
-        tight = extreme(learnt, "sd", -1)
-        lines.append(
-            f"{subject}, w is best known at z = {tight.z:g}: {tight['mean']:.2f} ± {tight.sd:.2g}."
-        )
-    if len(fair := band[band["one_sided"] == 0]):
+def _history(subject: str, band: pd.DataFrame, cross: pd.Series) -> list[str]:
+    lines, fair = [], band[band["one_sided"] == 0]
+    if len(learnt := fair[fair["kl_prior"] > _LEARNT]):
+        # Not where the band is narrowest, since a formula may pin w there.
+        most = learnt[learnt["kl_prior"] > _NEAR_PEAK * learnt["kl_prior"].max()].iloc[0]
+        mean, sd = (f"{x:.{two_digits_of(most.sd)}f}" for x in (most["mean"], most.sd))
+        lines.append(f"{subject}, the data say most about w at z = {most.z:g}: {mean} ± {sd}.")
+    if len(fair):
         peak = extreme(fair, "p_phantom")
         lines.append(
-            f"{subject}, the probability that w is below −1 peaks at {_chance(peak.p_phantom)}, at "
-            f"z = {peak.z:g}, where the prior gives {_chance(peak.prior_p_phantom)}."
+            f"{subject}, the probability that w is below −1 is highest at z = {peak.z:g}: "
+            f"{_chance(peak.p_phantom)}, where the prior gives {_chance(peak.prior_p_phantom)}."
         )
     if not cross.set_by_prior:
         where = f", first at z = {cross.z_q50:.2f} (68%: {cross.z_q16:.2f} to {cross.z_q84:.2f})"
@@ -62,21 +65,24 @@ def _average(band: pd.DataFrame, cross: pd.Series) -> list[str]:
     return lines
 
 
-def _settled_crossings(crossing: pd.DataFrame) -> list[str]:
-    always = crossing[(crossing["set_by_prior"] == 1) & (crossing["prior_p_cross"] > 0.5)]
-    names = ", ".join(map(model_label, always["model"]))
-    return [f"In {names} the prior makes w cross −1, whatever the data."] * bool(names)
-
-
-def shape_findings(bands: pd.DataFrame, crossing: pd.DataFrame, combination: str) -> list[str]:
-    if (bands := rows_of(bands, combination=combination)).empty:
-        return []
+def shape_findings(
+    bands: pd.DataFrame, crossing: pd.DataFrame, ln_z: dict[str, float], combination: str
+) -> list[str]:
+    """Of the average without LCDM or, if priors would speak in that, of the likeliest model."""
+    bands, crossing = (rows_of(table, combination=combination) for table in (bands, crossing))
     # Where the config holds w fixed, the data have no say.
-    free, crossing = bands[bands["sd"] > 0], rows_of(crossing, combination=combination)
-    single = free[~free["model"].isin([AVERAGE, AVERAGE_WITHOUT_LCDM])]
-    if single.empty:
+    free = bands[bands["sd"] > 0]
+    if (single := free[free["model"].isin(ln_z)]).empty:
         return []
-    lines = _departure(single)
-    if len(average := rows_of(free, model=AVERAGE_WITHOUT_LCDM)):
-        lines += _average(average, rows_of(crossing, model=AVERAGE_WITHOUT_LCDM).iloc[0])
-    return lines + _settled_crossings(crossing[crossing["model"].isin(single["model"])])
+    models, crossings = list(single["model"].unique()), crossing.set_index("model")
+    forced = [model for model in models if crossings["prior_p_cross"][model] > SETTLED]
+    some_held = len(models) < len(ln_z.keys() - {REFERENCE})
+    subject = max(models, key=ln_z.__getitem__)
+    name = model_label(subject) + ", the likeliest model with a free w" * (len(models) > 1)
+    if len(models) > 1 and not (forced or some_held) and AVERAGE_WITHOUT_LCDM in crossings.index:
+        subject, name = AVERAGE_WITHOUT_LCDM, "the average without ΛCDM"
+    lines = _history(f"In {name}", rows_of(free, model=subject), crossings.loc[subject])
+    if forced:
+        names = ", ".join(map(model_label, forced))
+        lines.append(f"In {names} the prior makes w cross −1, whatever the data.")
+    return _departure(single) + lines

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from wzgrid.analysis.averages import finished_evidences
 from wzgrid.analysis.tables import origin_note, read_table
 from wzgrid.study.desi import desi_cells
 from wzgrid.study.grid import Study
@@ -9,7 +10,7 @@ from wzgrid.study.paper import paper_combinations
 from wzgrid.study.targets import TARGETS, State, state
 from wzgrid.writeup.answers import Answers
 from wzgrid.writeup.data_notes import cmb_meaning, reading_notes
-from wzgrid.writeup.document import Block, Commands, Heading
+from wzgrid.writeup.document import Block, Commands, Grid, Heading
 from wzgrid.writeup.findings import (
     answer_grid,
     caveats,
@@ -19,6 +20,7 @@ from wzgrid.writeup.findings import (
     misfits,
 )
 from wzgrid.writeup.parameter_table import LEGEND
+from wzgrid.writeup.prior_rows import model_prior_rows
 from wzgrid.writeup.published import desi_findings, paper_findings
 from wzgrid.writeup.shape import shape_findings
 from wzgrid.writeup.target_findings import SECTIONS
@@ -49,8 +51,11 @@ def _answer(answers: Answers, detailed: list[str], options: str) -> Iterator[Blo
     bands, crossing = read_table(study, "bands"), read_table(study, "crossing")
     for combination in detailed:
         yield from _combination(answers, combination, 2)
-        if combination not in answers.unfitted:
-            yield " ".join(shape_findings(bands, crossing, combination))
+        ln_z = finished_evidences(answers.evidences, combination)
+        lines = shape_findings(bands, crossing, ln_z, combination)
+        if lines and combination not in answers.unfitted:
+            yield Heading("The shape of w(z)", 3)
+            yield lines
 
 
 def _named_targets(study: Study, options: str) -> Iterator[Block]:
@@ -60,7 +65,7 @@ def _named_targets(study: Study, options: str) -> Iterator[Block]:
         title, findings = SECTIONS[target]
         yield Heading(title)
         if states[target] == State.CURRENT:
-            yield findings(study)
+            yield from findings(study)
         else:
             yield "The study has changed since this was found. To update it:"
             yield _commands([target], options)
@@ -79,8 +84,11 @@ def summary(study: Study, options: str) -> Iterator[Block]:
     yield from _answer(answers, detailed, options)
     yield Heading("What was run")
     size = _count(len(study.models), "model"), _count(len(study.combinations), "combination")
-    yield f"{size[0]} on {size[1]} of data. {cmb_meaning(study)}"
+    yield f"{size[0]} on {size[1]} of data. {cmb_meaning(study)}".strip()
     yield reading_notes(study)
+    if priors := model_prior_rows(study):
+        yield "Bayes factors depend on these priors, each renormalised after any restriction."
+        yield Grid(["Parameter", "Prior", "Models"], priors)
     yield LEGEND
     if lines := grid_findings(answers, read_table(study, "kl")):
         yield Heading("The whole grid")

@@ -1,6 +1,6 @@
 """What the tables of the named targets say."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
@@ -8,7 +8,9 @@ from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.sensitivity import BASELINE, MODEL_PRIOR, UNCHANGED
 from wzgrid.analysis.tables import combination_label, model_label, read_table, with_error
 from wzgrid.cosmology.model import REFERENCE
+from wzgrid.study.data_pairs import tension_study
 from wzgrid.study.grid import Study
+from wzgrid.writeup.document import Block
 from wzgrid.writeup.findings import extreme, rows_of
 
 
@@ -19,11 +21,12 @@ def _models(names: pd.Series) -> str:
 def _remarks(rows: pd.DataFrame) -> str:
     """The models that have no number, and the mark of data that no model fits."""
     failed, warnings = rows.dropna(subset="failure"), rows["warning"].dropna().unique()
-    missing = f" There is no result for {_models(failed['model'])}." * (len(failed) > 0)
+    missing = f" A result is missing for {_models(failed['model'])}: the table says why."
+    missing *= len(failed) > 0
     return missing + "".join(f" Beware: {warning} these data." for warning in warnings)
 
 
-def tension(study: Study) -> list[str]:
+def tension(study: Study) -> Iterator[Block]:
     lines = []
     for pair, rows in read_table(study, "tension").groupby(["first", "second"], sort=False):
         first, second = (combination_label(study, str(side)) for side in pair)
@@ -38,10 +41,15 @@ def tension(study: Study) -> list[str]:
         )
         eased = f", and least in {model_label(least.model)}, at {least.sigma:.1f}σ"
         lines.append(f"{line}{eased * (least.model != own.model)}.{_remarks(rows)}")
-    return lines
+    yield lines
+    if tension_study(study).shared_basis.has_recombination:
+        yield (
+            "Every side has the priors on the physical densities. They bound the sound horizon, "
+            "so BAO alone constrain H0 here."
+        )
 
 
-def calibration(study: Study) -> list[str]:
+def calibration(study: Study) -> Iterator[Block]:
     deviations, lines = read_table(study, "false_alarm_deviation"), []
     for combination, rows in read_table(study, "false_alarm").groupby("combination", sort=False):
         line = f"On {combination_label(study, str(combination))}"
@@ -62,26 +70,20 @@ def calibration(study: Study) -> list[str]:
                 f"p = {with_error(row.p_value, row.p_value_err)}."
             )
         lines.append(line + _remarks(rows))
-    return lines
+    yield lines
 
 
-def _moved_factors(rows: pd.DataFrame) -> str:
-    """What was varied, what moved most, and what was not varied."""
+def _moved_factors(rows: pd.DataFrame) -> Iterator[str]:
+    """Each model's ln B under each prior that was run for it."""
     own = (rows["variation"] != BASELINE) & ~rows["variation"].str.startswith(MODEL_PRIOR)
     varied = rows[own & (rows["method"] != UNCHANGED)].dropna(subset="ln_bayes_change")
-    rest = rows[~rows["model"].isin([REFERENCE, *varied["model"]])]
-    text = f" No other prior on its parameters was run for {_models(rest['model'])}." * any(
-        rest["model"]
-    )
-    if varied.empty:
-        return text
-    moved = extreme(varied.assign(size=varied["ln_bayes_change"].abs()), "size")
-    prior = moved.prior if isinstance(moved.prior, str) else moved.variation
-    return (
-        f" The variations were: {'; '.join(varied['variation'].unique())}. ln B moves most for "
-        f"{model_label(moved.model)}, with {prior}: by {moved.ln_bayes_change:+z.2f}, to "
-        f"{moved.ln_bayes:+z.2f}.{text}"
-    )
+    for model, found in varied.groupby("model", sort=False):
+        usual = (found["ln_bayes"] - found["ln_bayes_change"]).iloc[0]
+        pairs = zip(found["ln_bayes"], found["prior"].fillna(found["variation"]), strict=True)
+        others = (f"{ln_bayes:+z.2f} with {prior}" for ln_bayes, prior in pairs)
+        yield f"{model_label(str(model))}: ln B = {usual:+z.2f} becomes {'; '.join(others)}."
+    if len(rest := rows[~rows["model"].isin([REFERENCE, *varied["model"]])]):
+        yield f"No other prior on its parameters gave a result for {_models(rest['model'])}."
 
 
 def _moved_band(bands: pd.DataFrame) -> str:
@@ -91,27 +93,27 @@ def _moved_band(bands: pd.DataFrame) -> str:
         return ""
     far = extreme(bands, "by")
     return (
-        f" The mean w(z) without ΛCDM moves by at most {far.by:.2f}, at z = {far.z:g} with "
+        f" The mean w(z) without ΛCDM moves by at most {far.by:.2g}, at z = {far.z:g} with "
         f"{far.variation}."
     )
 
 
-def sensitivity(study: Study) -> list[str]:
+def sensitivity(study: Study) -> Iterator[Block]:
     averages = rows_of(read_table(study, "sensitivity_bands"), model=AVERAGE_WITHOUT_LCDM)
-    lines = []
     for combination, rows in read_table(study, "sensitivity").groupby("combination", sort=False):
-        line = f"{combination_label(study, str(combination))}.{_moved_factors(rows)}"
+        yield f"On {combination_label(study, str(combination))}:"
+        yield list(_moved_factors(rows))
+        line = ""
         if len(odds := rows_of(rows, model=REFERENCE)["probability"].dropna()):
-            line += (
-                " Over all the priors tried, those on the models too, the probability of ΛCDM "
-                f"runs from {odds.min():.2f} to {odds.max():.2f}."
+            line = (
+                "Over all the priors tried, those on the models too, the probability of ΛCDM "
+                f"runs from {odds.min():.2g} to {odds.max():.2g}."
             )
         band = rows_of(averages, combination=str(combination))
-        lines.append(line + _moved_band(band) + _remarks(rows))
-    return lines
+        yield (line + _moved_band(band) + _remarks(rows)).strip()
 
 
-SECTIONS: dict[str, tuple[str, Callable[[Study], list[str]]]] = {
+SECTIONS: dict[str, tuple[str, Callable[[Study], Iterator[Block]]]] = {
     "tension": ("Tension between data sets", tension),
     "calibration": ("False alarms", calibration),
     "sensitivity": ("Sensitivity to the prior", sensitivity),
