@@ -1,6 +1,7 @@
 """What the config says of figures. Matplotlib is imported only to vet a style or colours."""
 
 import logging
+import re
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
@@ -38,7 +39,7 @@ def read_style(path: str) -> dict[str, Any]:
     log.addHandler(complaints)
     log.propagate = False
     try:
-        style = dict(matplotlib.rc_params_from_file(path, use_default_template=False))
+        style: Any = dict(matplotlib.rc_params_from_file(path, use_default_template=False))
     except UnicodeDecodeError as error:
         raise WzgridError(f"{path} is not a text file in UTF-8.") from error
     finally:
@@ -57,14 +58,12 @@ def read_style(path: str) -> dict[str, Any]:
 
 
 def _check_colours(colours: list[str]) -> None:
-    from matplotlib import cycler
-    from matplotlib.rcsetup import validate_cycler
+    from matplotlib.colors import is_color_like
 
     for colour in colours:
-        try:
-            validate_cycler(cycler(color=[colour]))
-        except ValueError as error:
-            raise WzgridError(f"{colour!r} is no colour. Write teal, or '#0072B2'.") from error
+        # C0 means the first of these very colours.
+        if not is_color_like(colour) or re.fullmatch(r"C\d+", colour):
+            raise WzgridError(f"{colour!r} is no colour. Write teal, or '#0072B2'.")
 
 
 def _check_ranges(study: Study, ranges: dict[str, list[float]]) -> None:

@@ -17,16 +17,14 @@ from wzgrid.figures.style import LN_BAYES, name_rows, plain, signed
 from wzgrid.figures.view import View
 
 _JEFFREYS = (-5, -2.5, -1, 1, 2.5, 5)
-_SHADES = ScalarMappable(
-    BoundaryNorm(_JEFFREYS, 256, extend="both"), colormaps["RdBu_r"].with_extremes(bad="0.8")
-)
+_STEPS = BoundaryNorm(_JEFFREYS, 256, extend="both")
+_COLOURS = colormaps["RdBu_r"].with_extremes(bad="0.8")
 _MAX_ROWS, _MAX_COLUMNS, _COLUMN = 32, 12, 0.62
 
 
 def _fill(axes: Axes, values: Array, graded: Array) -> None:
     edges = (np.arange(size + 1) - 0.5 for size in values.shape[::-1])
-    colours = {"cmap": _SHADES.cmap, "norm": _SHADES.norm, "ec": "white", "lw": 0.5}
-    axes.pcolormesh(*edges, graded, **colours)
+    axes.pcolormesh(*edges, graded, cmap=_COLOURS, norm=_STEPS, ec="white", lw=0.5)
     for (row, column), value in np.ndenumerate(values):
         colour = "white" if abs(graded[row, column]) >= _JEFFREYS[-2] else "black"
         text = signed(value, 2 if abs(value) < 100 else 0) if np.isfinite(value) else FAILED
@@ -62,5 +60,5 @@ def draw(view: View) -> Sheet:
         name_rows(axes, names[part])
         name_columns(axes, heads, width)
         axes.set_ylim(rows - 0.5, -0.5)
-    sheet.colourbar(ScalarMappable(_SHADES.norm, _SHADES.cmap), LN_BAYES)
+    sheet.colourbar(ScalarMappable(_STEPS, _COLOURS), LN_BAYES)
     return sheet

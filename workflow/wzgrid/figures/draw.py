@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 from importlib import import_module
 
 import matplotlib.style
-from matplotlib import cycler
+from matplotlib.rcsetup import cycler
 
 from wzgrid.figures.appearance import read_style
 from wzgrid.figures.kinds import KINDS, combinations_of, figure_stem, grid_model

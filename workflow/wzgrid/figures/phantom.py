@@ -18,7 +18,7 @@ _MOST_COLOURED = 8
 
 
 def _crossing(axes: Axes, index: int, row: pd.Series, colour: Any) -> None:
-    text = {"transform": axes.get_yaxis_transform(), "va": "center", "size": "small"}
+    text: Any = {"transform": axes.get_yaxis_transform(), "va": "center", "size": "small"}
     if row["set_by_prior"]:
         axes.text(0.5, index, "set by the prior", color=MUTED, ha="center", **text)
         text["color"] = MUTED

@@ -78,7 +78,8 @@ def draw(view: View) -> Sheet:
         edges, z = np.r_[band["q16"], np.nan, band["q84"]], np.r_[band["z"], np.nan, band["z"]]
         axes.plot(z, edges, ":", color=ACCENT, label="ΛCDM, 68%")
         for name, data in own.groupby("dataset", sort=False):
-            style = series(names.index(name), len(names)) | {"color": ink(), "lw": 0.7, "ms": 3}
+            style = series(names.index(name), len(names))
+            style.update(color=ink(), lw=0.7, ms=3)
             # The space keeps matplotlib from hiding a label that starts with _.
             label = " " + plain(folded(view.label(str(name)), 2.8))
             axes.errorbar(data["z"], data["residual"], data["error"], ls="", label=label, **style)

@@ -80,7 +80,8 @@ class Sheet:
         self._panels: list[Axes] = []
         self.notes, self.warnings = [heading], list[str]()
         """Lines of plain text above the panels."""
-        self.figure = Figure(layout="none")
+        self.figure = Figure()
+        self.figure.set_layout_engine("none")
 
     @classmethod
     def notice(cls, heading: str, reason: str) -> Self:
@@ -125,7 +126,8 @@ class Sheet:
         self._bottom += (rows + sum(label.count("\n") for label in labels)) * LINE + 0.05
         self.figure.legend(
             list(entries.values()),
-            labels,
+            # The space keeps matplotlib 3.9 from hiding a label that starts with _.
+            [" " * label.startswith("_") + label for label in labels],
             loc="lower center",
             ncols=ceil(len(labels) / rows),
             borderaxespad=0.1,

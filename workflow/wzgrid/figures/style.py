@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from matplotlib import colormaps, cycler, rcParams
+from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.mathtext import MathTextParser
+from matplotlib.rcsetup import cycler
 
 from wzgrid.cosmology.parameters import Parameter
 from wzgrid.figures.lettering import FONT_SIZE, legible
@@ -83,8 +86,10 @@ def series(index: int, count: int) -> dict[str, Any]:
 
 
 def reference_line(axes: Axes, at: float, vertical: bool = False) -> None:
+    page = axes.get_facecolor()
+    colour = "black" if np.mean(to_rgb(page)) > 0.5 else "white"
     line = axes.axvline if vertical else axes.axhline
-    line(at, color=ink(), gapcolor=axes.get_facecolor(), lw=0.6, ls=(0, (4, 3)), zorder=1.5)
+    line(at, color=colour, gapcolor=page, lw=0.6, ls=(0, (4, 3)), zorder=1.5)
 
 
 def shade_band(axes: Axes, band: pd.DataFrame, prefix: str = "", subject: str = "") -> None:
