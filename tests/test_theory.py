@@ -4,6 +4,7 @@ import camb
 import numpy as np
 import pytest
 from helpers import make_prior, valid_draws
+from test_released_as_cobaya import cobaya_likelihoods
 from wzgrid.core.arrays import batch_of_one
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.paths import SHIPPED_EMULATOR
@@ -65,9 +66,6 @@ def plain_camb(point, **settings):
         num_massive_neutrinos=3 if "mnu" in point else 1,
         dark_energy_model="ppf",
         nnu=3.046,
-        lmax=2508,
-        lens_potential_accuracy=1,
-        redshifts=[1.3, 0.57, 0],
         **settings,
     )
     return camb.get_results(params)
@@ -84,14 +82,16 @@ def plain_camb(point, **settings):
 def test_both_theories_match_a_plain_camb_call(model, extra, accuracy, halofit, emulator):
     point, z = FIDUCIAL | {"w0": -0.8, "wa": -0.7} | extra, np.array([0.57, 1.3])
     finer = {"Accuracy.IntkAccuracyBoost": 2} if "omk" in extra else {}
-    results = plain_camb(point, halofit_version=halofit, **finer)
+    lensed = {"lmax": 2508, "lens_potential_accuracy": 1, "halofit_version": halofit}
+    results = plain_camb(point, **lensed, **finer)
+    matter = plain_camb(point, redshifts=[1.3, 0.57, 0], kmax=2, WantCls=False)
     spectra = results.get_lensed_scalar_cls(2508, CMB_unit="muK")[:, [0, 3, 1]].T
     potential, errors = results.get_lens_potential_cls(2508)[:, 0], planck_like_errors(spectra)
     expected = {
         Product.DISTANCE: (1 + z) * results.angular_diameter_distance(z),
         Product.HUBBLE: results.hubble_parameter(z),
-        Product.SIGMA8: results.get_sigma8()[1::-1],
-        Product.F_SIGMA8: results.get_fsigma8()[1::-1],
+        Product.SIGMA8: matter.get_sigma8()[1::-1],
+        Product.F_SIGMA8: matter.get_fsigma8()[1::-1],
     }
     prior, points = make_prior(model), batch_of_one(point)
     needs = Needs.at(z, *expected) | Needs(spectra=frozenset(SPECTRA), accuracy=accuracy)
@@ -111,23 +111,28 @@ def test_both_theories_match_a_plain_camb_call(model, extra, accuracy, halofit, 
 
 @pytest.mark.parametrize("omk", [-0.15, 0.2])
 def test_curvature_and_neutrinos_give_cobayas_own_bao_and_supernova_likelihoods(
-    omk, emulator, released, tmp_path
+    omk, emulator, released, store, tmp_path, monkeypatch
 ):
     from cobaya import get_model
+    from cobaya.likelihoods.base_classes import InstallableLikelihood
 
+    # cobaya would look for the version files that its own installer leaves.
+    monkeypatch.setattr(InstallableLikelihood, "is_installed", classmethod(lambda *a, **k: True))
+    known, names = cobaya_likelihoods(store, tmp_path), ("desi_dr2", "des_dovekie")
     values = {"ombh2": 0.0222, "H0": 68.0, "mnu": 0.4, "omk": omk}
     settings = {"num_massive_neutrinos": 3, "nnu": 3.046, "dark_energy_model": "ppf"}
     model = get_model(
         {
             "theory": {"camb": {"extra_args": settings}},
-            "likelihood": COBAYA_LIKELIHOODS,
+            "likelihood": known[names[0]] | known[names[1]],
+            "packages_path": str(tmp_path),
             "params": values | {"omch2": 0.115, "w": -0.8, "wa": -0.6, "omegam": None},
         }
     )
-    theirs, derived = model.loglikes({}, as_dict=True)
-    point = batch_of_one(values | {"omegam": derived["omegam"], "w0": -0.8, "wa": -0.6})
+    theirs, derived = model.loglikes({})
+    point = batch_of_one(values | {"omegam": derived[0], "w0": -0.8, "wa": -0.6})
     prior = make_prior("CPL+mnu+omk", "densities")
-    for name, expected in theirs.items():
+    for name, expected in zip(names, theirs, strict=True):
         data = released(name)
         for theory in (ExactTheory(prior, data.needs), FastTheory(prior, data.needs, emulator)):
             found = data.log_likelihood(theory.predict(point))[0]

@@ -1,0 +1,74 @@
+"""One fit at a time: formulas, extensions, today's data, and the Python API."""
+
+import os
+
+import numpy as np
+from measure import NO_CMB, PAPER_DATA, TODAY, Clock, cpu_seconds, one_combination, report
+from wzgrid.api import likelihood
+from wzgrid.api.request import DOWNLOADS, request
+from wzgrid.data.catalogue import CATALOGUE
+from wzgrid.data.download import Store
+from wzgrid.inference.run import sample
+
+FORMULA = {"w": "w0 + wa * z**2 / (1 + z**2)", "parameters": {"w0": [-3, 1], "wa": [-3, 2]}}
+FORMULA |= {"require": "w0 + wa < 0"}
+LENSED = [*TODAY, "planck2018_lensing"]
+_POINTS = 400_000
+
+
+def _point_seconds(model: str | dict, data: list[str]) -> float:
+    asked, like = request(model, data), likelihood(model, data)
+    draws = sample(asked.spec, asked.data(), asked.emulator).draw(_POINTS, np.random.default_rng(0))
+    points = np.column_stack([draws[name] for name in like.names])
+    return min(cpu_seconds(lambda: like(points)) for _ in range(3)) / _POINTS
+
+
+def point(clock: Clock) -> None:
+    cost = clock.spectra(_point_seconds("2CDM", PAPER_DATA))
+    report("One likelihood point, 2CDM, the paper's data", f"1/{1 / cost:,.0f}", "1/500,000")
+    for data in (TODAY, NO_CMB):
+        ratio = _point_seconds(FORMULA, data) / _point_seconds("CPL", data)
+        report(f"A formula's point over CPL's, {data[0]}", f"{ratio:.2f} times", "2")
+
+
+def models(clock: Clock) -> None:
+    formula = one_combination("formula", ["LCDM", "mine"], TODAY, dark_energy={"mine": FORMULA})
+    clock.evidences("A new formula beside LCDM", formula, "60")
+    clock.evidences("CPL+mnu+omk", one_combination("extended", ["CPL+mnu+omk"], TODAY), "80")
+
+
+def python(clock: Clock) -> None:
+    for data, target in ((LENSED, "20"), (NO_CMB, "0.5")):
+        request("CPL", data).data()  # The download is not timed.
+        cost = clock.python(f"fit('CPL', {data}, progress=False)")
+        report(f"fit of CPL on {len(data)} data sets", f"{cost:.2f} spectra", target)
+
+
+def lensing(clock: Clock) -> None:
+    def cost(data: list[str]) -> float:
+        configs = (one_combination("lensing", ["CPL"], data, seed=seed) for seed in range(4))
+        return sum(clock.cell_job(config)[0] for config in configs)
+
+    report("A cell with lensing over one without", f"{cost(LENSED) / cost(TODAY):.2f} times", "1.5")
+
+
+def act(clock: Clock) -> None:
+    for lens in ("act_planck_lensing", "act_dr6_lite"):
+        cost = clock.python(f"fit('CPL', {[*TODAY, lens]}, progress=False)")
+        report(f"fit of CPL with {lens}", f"{cost:.1f} spectra")
+
+
+def cobaya(clock: Clock) -> None:
+    store = Store(DOWNLOADS).holding(CATALOGUE["desi_dr2"].pins)
+    files = {
+        f"{key}_file": str(store(f"desi_gaussian_bao_ALL_GCcomb_{ending}.txt"))
+        for key, ending in (("measurements", "mean"), ("cov", "cov"))
+    }
+    # cobaya takes no BAO likelihood unless its own BAO data seem to be installed.
+    version = clock.folder / "packages" / "data" / "bao_data" / "version.dat"
+    version.parent.mkdir(parents=True, exist_ok=True)
+    version.write_text("99")
+    os.environ["COBAYA_PACKAGES_PATH"] = str(clock.folder / "packages")
+    datasets = {"generic": {"kind": "cobaya", "likelihood": {"bao.generic": files}}}
+    config = one_combination("cobaya", ["CPL"], ["planck2018", "generic"], datasets=datasets)
+    clock.evidences("CPL on cobaya's bao.generic with Planck", config, "100")
