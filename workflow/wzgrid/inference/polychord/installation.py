@@ -16,7 +16,7 @@ _CRASHING = "1.20.1"
 """What `cobaya-install polychord` fetches."""
 _ADVICE = (
     "Install version 1.22.2, which works: `uv pip install "
-    "git+https://github.com/PolyChord/PolyChordLite@1.22.2`; see docs/polychord.md."
+    "git+https://github.com/PolyChord/PolyChordLite@1f75b71`; see docs/polychord.md."
 )
 
 
