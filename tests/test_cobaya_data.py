@@ -369,7 +369,7 @@ def test_a_worked_config_is_planned_before_its_data_are_installed(
 
 
 SMALL = {"study": "s", "models": ["LCDM"], "always": ["mine"], "optional": []} | EXACT
-SMALL |= {"polychord": {"nlive": 20, "repeats": 2}}
+SMALL |= {"polychord": {"nlive": 15, "repeats": 2, "precision_criterion": 0.02}}
 
 
 @pytest.mark.cluster

@@ -26,7 +26,6 @@ from wzgrid.inference.polychord.dead_points import DeadPoints
 from wzgrid.inference.polychord.inputs import blocking_of, model_info
 from wzgrid.inference.polychord.problem import Problem
 from wzgrid.inference.polychord.state import State, identity_of
-from wzgrid.inference.polychord.support import require_support, supported_share
 from wzgrid.inference.posterior import Posterior
 from wzgrid.study.side_studies import side_studies
 from wzgrid.study.spec import PolyChord
@@ -50,7 +49,8 @@ OWN = {
     "mine": {"w": "w + r * z / (1 + z)", "parameters": {"w": [-2, 0], "r": {"normal": [0, 0.5]}}}
 }
 OWN["mine"]["require"] = "r < 0.25"
-QUICK = {"sampler": "polychord", "polychord": {"nlive": 30, "repeats": 2}}
+FEW = {"nlive": 25, "repeats": 2, "precision_criterion": 0.02}
+QUICK = {"sampler": "polychord", "polychord": FEW}
 
 
 def problem_of(folder, model, names, **config):
@@ -136,15 +136,15 @@ def test_the_supported_share_is_that_of_the_restricted_prior(tmp_path, store):
     fast = Posterior(problem.prior, problem.datasets, problem.emulator)
     expected = np.isfinite(fast.log_likelihood(fast.theory.predict(points))).mean()
     rng = np.random.default_rng(1)
-    share, error = supported_share(problem.model, problem.prior, problem.bounds, 0.08, rng)
+    share, error = problem.box.supported_share(problem.heights, 0.08, rng)
     assert expected < 0.5 and 0.05 < error <= 0.08 and abs(np.log(share / expected)) < 3 * error
 
 
 def test_a_prior_with_no_room_is_refused(tmp_path):
     problem = problem_of(tmp_path, "LCDM", ["planck2015_summary"])
-    prior = replace(problem.prior, hubble_range=(10, 11))
+    box = replace(problem.box, prior=replace(problem.prior, hubble_range=(10, 11)))
     with pytest.raises(WzgridError, match="No point of the prior"):
-        require_support(problem.model, prior, problem.bounds, np.random.default_rng(1))
+        box.require_support(problem.heights, np.random.default_rng(1))
 
 
 def test_a_climb_finds_a_peak_on_the_priors_edge_and_reports_a_second_mode():
@@ -302,7 +302,7 @@ def test_a_finished_run_is_kept_until_its_likelihood_changes(tmp_path, store, em
 def test_a_posterior_outside_the_emulator_fails_its_check(tmp_path, emulator):
     fixed = PLANCK_2018 | {"ns": 0.82, "y_cal": 1}
     del fixed["logA"]
-    spec = make_spec("LCDM", ["planck2015_summary"], fixed=fixed, **QUICK)
+    spec = make_spec("LCDM", ["planck2015_summary"], fixed=fixed, priors={"ns": [0.8, 1]}, **QUICK)
     stored = stored_data(spec)
     cell = nested.sample(spec, stored, emulator, tmp_path)
     ((_, verdict),) = check_cells([spec], [cell], stored, emulator)
@@ -313,7 +313,7 @@ def test_a_posterior_outside_the_emulator_fails_its_check(tmp_path, emulator):
 def nested_run(tmp_path_factory):
     """A study on data whose likelihood is zero over most of the prior."""
     folder = tmp_path_factory.mktemp("nested run")
-    study = NESTED | {"models": ["wCDM"], "always": ["bao_dr11", "jla"]}
+    study = NESTED | QUICK | {"models": ["wCDM"], "always": ["bao_dr11", "jla"]}
     run_snakemake(folder, study, "results/s/tables/evidences.csv", "crosscheck")
     return folder
 

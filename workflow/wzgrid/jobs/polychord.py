@@ -3,6 +3,8 @@
 import logging
 from pathlib import Path
 
+from cobaya.log import logger_setup
+
 from wzgrid.core.records import write_record
 from wzgrid.inference.polychord import run
 from wzgrid.inference.polychord.installation import join_ranks, require_polychord
@@ -18,9 +20,10 @@ def require(study: Study, ranks: int) -> None:
 
 def sample(study: Study, model: str, combination: str, ranks: int) -> None:
     """Every rank runs this."""
-    # cobaya adds a handler of its own, which would print every line twice.
-    logging.root.handlers.clear()
     with join_ranks(ranks):
+        # cobaya adds a handler of its own, which would print every line twice.
+        logging.root.handlers.clear()
+        logger_setup()
         spec, layout = study.spec(model, combination), study.layout
         folder = Path(layout.path(f"polychord/{model}/{combination}"))
         data, emulator = stored_data(study, [spec]), Emulator.read(spec.emulator)

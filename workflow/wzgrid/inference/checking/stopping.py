@@ -46,6 +46,9 @@ class Agreement:
     def shift_error(self, least_scatter: float = 0.0, effective: float = 0.0) -> float:
         """A handful of draws can agree by luck, so their scatter is taken on the high side."""
         count = effective or self.effective
+        if count <= 1:
+            # Every parameter is fixed, and the one draw is the whole posterior.
+            return 0.0
         cautious = self.scatter * np.sqrt((count - 1) / chdtri(count - 1, _CAUTION))
         return float(max(cautious, least_scatter) / np.sqrt(count))
 

@@ -30,7 +30,7 @@ from wzgrid.inference.misfit import misfit_sigma
 from wzgrid.inference.pointwise import climbed_fit, completed, foreign_of, without_priors
 from wzgrid.inference.polychord.dead_points import LIKELIHOOD, DeadPoints, named_columns
 from wzgrid.inference.polychord.inputs import Info, build_model
-from wzgrid.inference.polychord.support import box_share
+from wzgrid.inference.polychord.support import Box
 from wzgrid.inference.posterior import Posterior, prior_volume
 from wzgrid.inference.run import fixed_evidence, outside_share
 from wzgrid.inference.weights import effective_size
@@ -59,8 +59,9 @@ class Problem:
         return build_model(self.info)
 
     @cached_property
-    def bounds(self) -> Array:
-        return self.model.prior.bounds(confidence_for_unbounded=_BOX_CONFIDENCE)
+    def box(self) -> Box:
+        bounds = self.model.prior.bounds(confidence_for_unbounded=_BOX_CONFIDENCE)
+        return Box(self.prior, self.names, bounds)
 
     @property
     def prior(self) -> Prior:
@@ -88,7 +89,13 @@ class Problem:
 
     def height(self, point: Array) -> float:
         """What PolyChord takes for ln L: cobaya's posterior, times the volume of the box."""
-        return self.model.logpost(point) + float(np.log(np.diff(self.bounds)).sum())
+        return self.model.logpost(point) + float(np.log(np.diff(self.box.bounds)).sum())
+
+    def heights(self, rows: Array) -> Array:
+        """Finite where the posterior is not zero. The fast theory takes them as one batch."""
+        if self._exact:
+            return np.array([self.model.logpost(point) for point in rows])
+        return self._fast.log_likelihood(self._fast.theory.predict(self.box.points(rows)))
 
     def _row(self, point: Array) -> Parameters:
         found = self.model.logposterior(point)
@@ -151,7 +158,7 @@ class Problem:
         peak, spread = np.empty(0), 0.0
         if len(x):
             values = -chi_squared(self.prior, self._with_priors(dead.columns)) / 2
-            peak, spread = climb(score, self.bounds, x, values, dead.weights, _EXACT_CLIMBS)
+            peak, spread = climb(score, self.box.bounds, x, values, dead.weights, _EXACT_CLIMBS)
         best = self._with_priors(self._row(peak))
         return point_at(self._finished(best) | {"chi2": chi_squared(self.prior, best)}, 0), spread
 
@@ -162,8 +169,8 @@ class Problem:
         samples = self._finished(self._with_priors(dead.columns))
         best, spread = self._exact_fit(dead, x) if self._exact else self._fast_fit(dead)
         volume, volume_err = prior_volume(prior, rng)
-        kept = share * box_share(self.model, prior, self.bounds, rng) if len(x) else 1.0
-        shift = float(np.log(kept / volume)) - self._prior_excess(x[:, -1])
+        kept, kept_err = self.box.restricted_share(rng) if len(x) else (1.0, 0.0)
+        shift = float(np.log(share * kept / volume)) - self._prior_excess(x[:, -1])
         diagnostics = {
             "misfit_sigma": misfit_sigma(best, prior, self.datasets, self.emulator),
             "chi2_spread": spread,
@@ -186,7 +193,7 @@ class Problem:
             versions["camb"] = self.emulator.provenance["camb"]
         return Cell(
             dead.ln_z + shift,
-            float(np.linalg.norm([dead.ln_z_err, share_err, volume_err])),
+            float(np.linalg.norm([dead.ln_z_err, share_err, kept_err, volume_err])),
             {name: values.astype(np.float32) for name, values in samples.items()},
             dead.weights,
             best,

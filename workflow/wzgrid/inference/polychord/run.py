@@ -21,7 +21,6 @@ from wzgrid.inference.polychord.inputs import blocking_of, model_info, sampler_i
 from wzgrid.inference.polychord.installation import polychord_version
 from wzgrid.inference.polychord.problem import Problem
 from wzgrid.inference.polychord.state import State, identity_of
-from wzgrid.inference.polychord.support import require_support, supported_share
 from wzgrid.inference.run import data_of
 from wzgrid.study.spec import CellSpec
 from wzgrid.theory.emulator import Emulator
@@ -63,8 +62,7 @@ def _sample(problem: Problem, folder: Path) -> Cell | None:
         _run(problem, settings, state)
     dead = DeadPoints.read(state.root, state.options, seed) if main else None
     wanted = _SHARE_ERROR * mpi.share(dead and dead.ln_z_err)
-    rng = problem.stream("share")
-    share = supported_share(problem.model, problem.prior, problem.bounds, wanted, rng)
+    share = problem.box.supported_share(problem.heights, wanted, problem.stream("share"))
     return problem.cell(dead, *share, state.polychord) if dead else None
 
 
@@ -88,7 +86,7 @@ def _choose(problem: Problem, folder: Path, version: str) -> tuple[State, bool]:
             verb = "Keeping" if finished else "Resuming" if state.begun else "Starting"
             logging.info("%s %s", verb, state.folder)
             return state, finished
-    require_support(problem.model, problem.prior, problem.bounds, problem.stream("probe"))
+    problem.box.require_support(problem.heights, problem.stream("probe"))
     state = State.begin(folder, identity_of(problem.spec), blocking_of(problem.model), version)
     logging.info("Starting %s", state.folder)
     return state, False
