@@ -18,10 +18,14 @@ _QUANTITIES = {
     "q": "$q(z)$",
 }
 _LOGARITHMIC_ABOVE = 5
+_FLARE = 0.02
+"""In this share of the redshifts a node near z = 0 flares the 95% band, which sets no scale."""
 
 
 def _extent(bands: list[pd.DataFrame], name: str) -> Range:
-    values = pd.concat(bands)[[f"{name}_q025", f"{name}_q975"]].to_numpy()
+    rows = pd.concat(bands)
+    wide = rows[[f"{name}_q025", f"{name}_q975"]][rows["z"] > _FLARE * rows["z"].max()]
+    values = np.append(wide, rows[[f"{name}_q16", f"{name}_q84"]])
     values = values[np.isfinite(values)]
     return values.min(), values.max()
 
