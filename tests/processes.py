@@ -1,6 +1,8 @@
 """Plan the workflow, or start it in the background, watch it, and kill it."""
 
+import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -34,13 +36,22 @@ def started(folder, config, *arguments):
     words = command(folder, config, *arguments)
     with open(Path(folder, "output.txt"), "w") as output:
         process = psutil.Popen(
-            words, cwd=folder, stdout=output, stderr=subprocess.STDOUT, process_group=0
+            words,
+            cwd=folder,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            preexec_fn=_as_from_a_terminal,
         )
     process.output = Path(folder, "output.txt").read_text
     try:
         yield process
     finally:
         _kill_tree(process)
+
+
+def _as_from_a_terminal():
+    os.setpgid(0, 0)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def _kill_tree(process):

@@ -50,6 +50,7 @@ def test_no_job_outlives_its_run(tmp_path, how):
         else:
             process.kill()
         assert process.wait(120) and not psutil.wait_procs(jobs, 120)[1]
+    assert process.output().endswith("goes on from here.\n") == (how == "Ctrl-C")
     assert "Traceback" not in process.output() and not (tmp_path / f"{cell}.h5").exists()
 
 

@@ -42,19 +42,20 @@ def test_a_terminal_gets_a_bar_and_snakemake_speaks_when_asked(tmp_path):
 
 
 def test_one_failed_cell_costs_only_what_needs_it(tmp_path):
-    config = SMALL_STUDY | {"models": ["wCDM", "3CDM"], "optional": ["jla_summary"]}
-    failed = run_snakemake(tmp_path, config | {"importance": {"max_calls": 60_000}}, check=False)
+    config = SMALL_STUDY | {"models": ["wCDM", "6CDM"], "always": [*SMALL_STUDY["optional"]]}
+    config["optional"] = []
+    failed = run_snakemake(tmp_path, config | {"importance": {"max_calls": 120_000}}, check=False)
 
     root, lines = tmp_path / "results/small", failed.output.splitlines()
     assert failed.returncode and len(lines) <= 25 and "Traceback" not in failed.output
-    assert "importance.max_calls" in lines[-2] and "logs/sample/3CDM/jla_summary.log" in lines[-1]
+    assert "importance.max_calls" in lines[-2] and "logs/sample/6CDM/" in lines[-1]
     table = read_csv(root / "tables/evidences.csv").set_index("model")
     assert list(table["status"]) == ["ok", "ok", "failed"]
     assert list(table["ln_bayes"].isna()) == list(table["ln_z"].isna()) == [False, False, True]
     assert set(read_csv(root / "tables/bands.csv")["model"]) == {"LCDM", "wCDM"}
-    assert "3CDM" in (root / "summary.md").read_text()
+    assert "6CDM" in (root / "summary.md").read_text()
     again = {path for path in planned(tmp_path, config) if "/cells/" in path}
-    assert again == {"results/small/cells/3CDM/jla_summary.h5"}
+    assert again == {"results/small/cells/6CDM/bao_dr11_summary+jla_summary.h5"}
 
 
 @pytest.mark.parametrize(

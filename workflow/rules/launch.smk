@@ -70,13 +70,15 @@ def is_last_try():
 def sample_command(wildcards, resources):
     layout = STUDIES[wildcards.side].layout
     words = options(layout.cell_log(wildcards.model, wildcards.combination), wildcards)
-    otherwise = f" || job cells:record_failure {words}"
+    give_up = f"job cells:record_failure {words}"
     if not cost(wildcards).nested:
-        return f"job cells:{'sample_in_group' if ON_NODE else 'sample_cell'} {words}{otherwise}"
+        command = f"job cells:{'sample_in_group' if ON_NODE else 'sample_cell'} {words}"
+        # Status 1 is an error that would come again. After a kill, more memory may help.
+        return f"{command} || ({'' if is_last_try() else 'test $? = 1 && '}{give_up})"
     ranks = resources.get("tasks", 1)
     launcher = f"{mpi_command(resources.mpi, ranks, ON_NODE)} " if ranks > 1 else ""
     command = f"{launcher}{NEW_PYTHON} polychord:sample --ranks {ranks} {words}"
-    return command + otherwise * is_last_try()
+    return f"{command} || {give_up}" if is_last_try() else command
 
 
 def check_command(wildcards, threads):

@@ -3,6 +3,7 @@
 It runs once for each job, so it imports nothing that is not built into Python.
 """
 
+import _signal
 import _socket
 import os
 import sys
@@ -17,5 +18,9 @@ if __name__ == "__main__":
         server.sendall(b"\0".join(map(os.fsencode, sys.argv[2:])))
         server.shutdown(_socket.SHUT_WR)
         sys.exit(int(server.recv(8) or 1))
-    except (OSError, KeyboardInterrupt):
+    except OSError:
         sys.exit(1)
+    except KeyboardInterrupt:
+        # After any other ending the shell would go on, and record the job as failed.
+        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+        _signal.raise_signal(_signal.SIGINT)

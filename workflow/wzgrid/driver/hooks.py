@@ -6,6 +6,7 @@ other, wraps methods of Snakemake's `Workflow` and `DAG`.
 """
 
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -47,6 +48,25 @@ def _without_ancient_edges(dag: Any, owns: Callable[[Job], bool]) -> Iterator[No
         dag.depending[job][later] = files
 
 
+@contextmanager
+def _interruptions() -> Iterator[list[int]]:
+    """Snakemake reports Ctrl-C as it does a failed job."""
+    seen: list[int] = []
+
+    def note(number: int, _frame: Any) -> None:
+        seen.append(number)
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield seen
+        return
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield seen
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 class Hooks:
     def __init__(self, workflow: Any, studies: dict[str, Study]) -> None:
         self._workflow, self._studies, self._local = workflow, studies, True
@@ -76,7 +96,7 @@ class Hooks:
             # It is meant for queues, and its timers wake the scheduler once more for each job.
             self._workflow.scheduling_settings.max_jobs_per_timespan = None
         try:
-            with ExitStack() as self._held:
+            with _interruptions() as interrupted, ExitStack() as self._held:
                 errors = self._held.enter_context(snakemake_muted()) if self._brief else []
                 try:
                     execute(executor_plugin=executor_plugin, **settings)
@@ -86,7 +106,11 @@ class Hooks:
                     stopped = True
                 if self._run:
                     self._run.end()
+            if interrupted:
+                raise KeyboardInterrupt
             return conclude(self._run, stopped, errors, self._brief)
+        except KeyboardInterrupt:
+            sys.exit("wzgrid: Interrupted. The same command goes on from here.")
         except (WzgridError, OSError) as error:
             sys.exit(f"wzgrid: {cause_of(error)}")
 

@@ -16,6 +16,8 @@ from pathlib import Path
 from typing import NoReturn
 
 if __name__ == "__main__":
+    # Ctrl-C ends Snakemake, and that ends this.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Snakemake may have found the package by the Snakefile's path alone.
     sys.path.append(str(Path(__file__).resolve().parents[2]))
 
@@ -46,7 +48,6 @@ def _prepare(call: Call) -> None:
 def _run_and_exit(call: Call, client: socket.socket) -> NoReturn:
     """The client takes silence, as after a crash, for a failure."""
     try:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         # An exception, unlike a signal, lets a job end its own workers.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         status = call.run()
@@ -58,7 +59,6 @@ def _run_and_exit(call: Call, client: socket.socket) -> NoReturn:
 
 
 def serve(listener: socket.socket) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     jobs: set[int] = set()
     prepared = set()
     while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
