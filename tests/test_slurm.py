@@ -117,5 +117,7 @@ def test_a_cancelled_polychord_job_resumes(tmp_path, launcher, ranks):
         assert process.wait(900) == 0, process.output()
 
     assert sorted(jobs_in(tmp_path)) == [("CANCELLED", str(ranks)), ("COMPLETED", str(ranks))]
-    assert "Resuming" in (tmp_path / "results/s/logs/sample/1CDM/jla_summary.log").read_text()
+    log = (tmp_path / "results/s/logs/sample/1CDM/jla_summary.log").read_text()
+    # Each rank says how it was called, and stops unless MPI joins it to the others.
+    assert "Resuming" in log and log.count(f"'ranks': {ranks}") == ranks
     assert Cell.read(tmp_path / cell).ln_z_err < 0.5

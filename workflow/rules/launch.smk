@@ -19,6 +19,9 @@ TRAINS_FIRST = STUDY.emulator == STUDY.layout.emulator
 define_job(NEW_PYTHON)
 if workflow.is_main_process:
     Hooks(workflow, STUDIES).attach()
+if ON_NODE:
+    for limit in read_snapshot(STUDY.layout.snapshot).limits.items():
+        workflow.register_resource(*limit)
 
 
 def cell_spec(wildcards):

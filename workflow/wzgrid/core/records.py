@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from enum import Enum
+from io import BytesIO
 from typing import Any, TypeVar
 
 import h5py
@@ -21,13 +22,13 @@ T = TypeVar("T")
 def write_record(path: StrPath, record: Any) -> None:
     """Write, then rename: one writer a file, so no locking, which fails on NFS."""
     # Built in memory, because HDF5 reports a full disk by crashing at exit.
-    with h5py.File.in_memory(track_order=True, libver="v110") as file:
+    # `File.in_memory` will not do: under HDF5 1.14, its image fails its own checksum.
+    image = BytesIO()
+    with h5py.File(image, "w", track_order=True, libver="v110") as file:
         file.attrs["format_version"] = FORMAT_VERSION
         _write(file, record)
-        file.flush()
-        image = file.id.get_file_image()
     with replacing(path) as scratch:
-        scratch.write_bytes(image)
+        scratch.write_bytes(image.getbuffer())
 
 
 @contextmanager

@@ -20,6 +20,8 @@ from wzgrid.jobs.messages import Message
 from wzgrid.jobs.snapshot import write_snapshot
 from wzgrid.study.grid import Study
 
+_JOB_LIMITS = ("tasks", "lanes")
+
 
 def define_job(command: str) -> None:
     """Rules call this shell function, so that a moved checkout or environment reruns nothing."""
@@ -70,7 +72,12 @@ class Run:
 
     def begin(self) -> None:
         self.kept_format_1 = outdated.keep_format_1(self.studies[""].layout)
-        write_snapshot(self.studies[""], self.workflow.execution_settings.retries)
+        given = {name: self.workflow.global_resources.get(name) for name in _JOB_LIMITS}
+        write_snapshot(
+            self.studies[""],
+            retries=self.workflow.execution_settings.retries,
+            limits={name: limit.value for name, limit in given.items() if limit and limit.value},
+        )
         self.moved = self.workflow.async_run(outdated.move_aside(self.root, self.staleness))
         self.workflow.iocache.clear()
         self.staleness.ledger.compact()

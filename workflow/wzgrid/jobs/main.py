@@ -64,6 +64,7 @@ class Call:
         notes = logging.StreamHandler()
         notes.setFormatter(logging.Formatter(f"\n{Message.NOTE}%(message)s"))
         SCREEN.addHandler(notes)
+        logging.info("%s %s", self.target, self.options)
         try:
             function = getattr(self.module(), self.target.partition(":")[2])
             if note := function(self.study(), **self.options):

@@ -2,9 +2,10 @@
 
 import json
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from wzgrid.core.files import write_text
 from wzgrid.study.config import Config
@@ -21,6 +22,8 @@ class Snapshot:
     """The Unix time at which the run began."""
     retries: int = 0
     """How often a cluster's failed job is tried again."""
+    limits: dict[str, int] = field(default_factory=dict)
+    """The run's `--resources` that shape a cluster's job. Snakemake does not pass them on."""
 
     @cached_property
     def main(self) -> Study:
@@ -34,8 +37,9 @@ class Snapshot:
         return self.sides[side] if side else self.main
 
 
-def write_snapshot(study: Study, retries: int = 0) -> None:
-    members = {"started": time.time(), "retries": retries, "config": study.config}
+def write_snapshot(study: Study, **launch: Any) -> None:
+    """`launch` holds further fields of `Snapshot`."""
+    members = {"started": time.time(), **launch, "config": study.config}
     write_text(study.layout.snapshot, json.dumps(members, indent=1))
 
 
