@@ -18,7 +18,8 @@ from wzgrid.init import init
 
 
 def run(*command, cwd):
-    own = {"WZGRID_MIRROR"} | ({"PYTHONPATH"} if command[0] != sys.executable else set())
+    own = {"WZGRID_MIRROR", "PYTHONDONTWRITEBYTECODE"}
+    own |= set() if command[0] == sys.executable else {"PYTHONPATH"}
     env = {key: value for key, value in os.environ.items() if key not in own}
     result = subprocess.run(
         list(map(str, command)), cwd=cwd, env=env, text=True, capture_output=True
@@ -72,17 +73,7 @@ def installed(source, folder):
     """A new environment with a space in its path, and a folder that its wzgrid has set up."""
     venv = folder / "my env"
     run("uv", "venv", "--quiet", venv, cwd=folder)
-    run(
-        "uv",
-        "pip",
-        "install",
-        "--quiet",
-        "--compile-bytecode",
-        "--python",
-        venv,
-        source,
-        cwd=folder,
-    )
+    run("uv", "pip", "install", "--quiet", "--python", venv, source, cwd=folder)
     run(venv / "bin/wzgrid", "init", "my study", cwd=folder)
     return venv, folder / "my study"
 
