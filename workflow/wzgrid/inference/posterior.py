@@ -65,6 +65,7 @@ class Posterior:
                 prior, replace(self.theory.needs, redshifts=needs.redshifts), emulator
             )
         self.loose = np.array([_is_loose(parameter) for parameter in prior.sampled], bool)
+        self.rugged = prior.dark_energy.rugged
         self.amplitudes = np.flatnonzero(np.isin(prior.names, prior.dark_energy.amplitudes))
 
     def with_data(self, datasets: list[DataSet]) -> Self:
@@ -109,7 +110,8 @@ class Posterior:
             amount = wanted[:, 0] @ spread / (np.einsum("zn,zn->n", spread, shape) + 1e-5)
             amount = np.clip(amount, 0.05, 1.1 * (weights @ wanted) / mean)
             total = weights @ wanted + amount * (1 - mean)
-            trends += [amount / np.maximum(total, 0.05), np.log(np.maximum(total, 0.05))]
+            total = np.maximum(total, 0.05)
+            trends += [amount / total, np.log(total), np.log(np.maximum(1 - amount / total, 0.03))]
         return np.array(trends)
 
     def responses(self, unit: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from wzgrid.core.arrays import Array, Parameters, Range, batch_size
 from wzgrid.core.errors import WzgridError
-from wzgrid.cosmology.dark_energy.model import REACHES, DarkEnergyModel, span_of
+from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, kernel_weights, span_of
 from wzgrid.cosmology.dark_energy.nodal import amplitude
 from wzgrid.cosmology.dark_energy.piecewise import Piecewise
 
@@ -33,8 +33,7 @@ class Binned(DarkEnergyModel):
         return [p.name for p in self.parameters if p.sampled]
 
     def responses(self, points: Parameters) -> Array:
-        beyond = (REACHES / (REACHES + np.array(self.edges)[:, None])) ** 2
-        weights = -np.diff(beyond, axis=1, prepend=1, append=0)
+        weights = kernel_weights(np.array(self.edges))
         return weights[:, [p.sampled for p in self.parameters]].repeat(batch_size(points), axis=2)
 
     def w_limits(self, z_max: float) -> Range:

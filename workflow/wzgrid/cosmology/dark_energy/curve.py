@@ -11,7 +11,8 @@ from wzgrid.core.arrays import BLOCK, Array, Parameters, batch_of_one, batch_siz
 from wzgrid.cosmology.dark_energy import quadrature
 from wzgrid.cosmology.dark_energy.expression import Expression
 from wzgrid.cosmology.dark_energy.history import History
-from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, hold_lcdm
+from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, hold_lcdm, kernel_weights
+from wzgrid.cosmology.parameters import Uniform
 
 MATTER = "omegam"
 _FAIR_DRAWS, _GAUSS_NEWTON_STEPS = 192, 12
@@ -60,6 +61,37 @@ class Curve(DarkEnergyModel):
         single, double = (self.w(z, points, kind) for kind in (np.float32, np.float64))
         close = np.abs(single - double) < _SINGLE_ERROR * (1 + z + np.abs(double))
         return np.float32 if close.all() else np.float64
+
+    @cached_property
+    def rugged(self) -> bool:
+        """Unless the formula is linear in its parameters."""
+        points, z = self.own(select(self.probes, slice(_FAIR_DRAWS))), _SINGLE_Z[:8, None]
+        ends = points, {name: x if name == MATTER else x[::-1] for name, x in points.items()}
+        middle = {name: (ends[0][name] + ends[1][name]) / 2 for name in points}
+        mean = (self.value(z, ends[0]) + self.value(z, ends[1])) / 2
+        return not np.allclose(self.value(z, middle), mean)
+
+    @property
+    def amplitudes(self) -> list[str]:
+        flat = [p.name for p in self.parameters if isinstance(p.prior, Uniform)]
+        return flat if len(flat) > 2 and not self.rugged else []
+
+    def responses(self, points: Parameters) -> Array:
+        return self._responses.repeat(batch_size(points), axis=2)
+
+    @cached_property
+    def _responses(self) -> Array:
+        names = self.amplitudes
+        points = self.own(select(self.probes, np.zeros(len(names) + 1, int)))
+        for column, p in enumerate(p for p in self.parameters if p.name in names):
+            points[p.name][column + 1] += 1e-3 * np.ptp(p.bounds)
+        edges = np.append(0, np.geomspace(0.01, 100, 60))
+        w = self.w((edges[1:, None] + edges[:-1, None]) / 2, points)
+        return (kernel_weights(edges[1:-1])[..., 0] @ (w[:, 1:] - w[:, :1]) / 1e-3)[..., None]
+
+    def value(self, z: Array, points: Parameters, precision: type = np.float64) -> Array:
+        """What the user wrote."""
+        return self.w(z, points, precision)
 
     def with_lcdm_values(self) -> Self:
         """Mark the one point, if there is one, at which w = -1 at all redshifts."""

@@ -72,6 +72,11 @@ class DarkEnergyModel(ABC):
         return hold_lcdm(self.parameters)
 
     @property
+    def rugged(self) -> bool:
+        """Whether a posterior may have many narrow modes, as a frequency or a transition gives."""
+        return False
+
+    @property
     def amplitudes(self) -> list[str]:
         """The sampled parameters that `responses` weighs, in which w is linear."""
         return []
@@ -110,6 +115,12 @@ class DarkEnergyModel(ABC):
         points |= {name: np.full(_PROBES, x) for name, x in held(self.parameters).items()}
         points = self.complete(points | {"omegam": rng.uniform(*_PROBED_MATTER, _PROBES)})
         return select(points, np.broadcast_to(self.allows(points), _PROBES))
+
+
+def kernel_weights(edges: Array) -> Array:
+    """(REACHES, bins, 1): each kernel's integral up to, between and beyond these redshifts."""
+    beyond = (REACHES / (REACHES + edges[:, None])) ** 2
+    return -np.diff(beyond, axis=1, prepend=1, append=0)
 
 
 def span_of(parameters: tuple[Parameter, ...]) -> Range:

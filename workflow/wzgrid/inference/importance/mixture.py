@@ -73,7 +73,7 @@ class Mixture:
         ]
         return np.concatenate(parts, axis=1)
 
-    def _split(self, x: Array) -> tuple[Array, Array]:
+    def split(self, x: Array) -> tuple[Array, Array]:
         """Each component's share of the density at x, and the log density."""
         matrix, origin, height = self._whitening
         logs = np.empty((len(self.shares), x.shape[1]), np.float32)
@@ -90,7 +90,7 @@ class Mixture:
         return parts / total, peak + np.log(total, dtype=float)
 
     def log_density(self, x: Array) -> Array:
-        return self._split(x)[1]
+        return self.split(x)[1]
 
     def refitted(self, x: Array, weights: Array, steps: int) -> Self:
         """Expectation-maximisation, each covariance drawn toward their mean by its few points."""
@@ -100,7 +100,7 @@ class Mixture:
         effective = 1 / (weights @ weights)
         mixture = self
         for _ in range(steps):
-            claims = mixture._split(x)[0] * weights.astype(np.float32)
+            claims = mixture.split(x)[0] * weights.astype(np.float32)
             claims = claims[claims.sum(axis=1) > min(0.5 / len(claims), 2 / effective)]
             shares = claims.sum(axis=1, dtype=float)
             means = (claims @ offsets.T) / shares[:, None]

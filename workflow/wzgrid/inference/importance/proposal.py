@@ -1,6 +1,6 @@
 """The importance sampler's proposal: a Gaussian mixture carried onto the cube, and defended."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from wzgrid.core.arrays import Array
 from wzgrid.inference.importance.mixture import Mixture
+from wzgrid.inference.importance.patches import patched
 from wzgrid.inference.importance.transport import Shear, Target, Transport
 from wzgrid.inference.weights import effective_size, thinned, typical_weight
 
@@ -30,6 +31,7 @@ class Proposal:
     shear: Shear
     moments: Mixture
     """One Gaussian fitted under the transport without its measurements."""
+    patches: Mixture | None = None
 
     @classmethod
     def prior(cls, target: Target) -> Self:
@@ -61,8 +63,11 @@ class Proposal:
         # Draws from the whole prior land in the posterior only if it fills a fair part of it.
         volume = np.sqrt(np.linalg.det(self.moments.covariances[0][np.ix_(~loose, ~loose)]))
         share = float(np.clip(5 * volume, *_PRIOR_SHARES))
+        fitted = self._fitted
+        if self.patches:
+            fitted = Mixture.blend((1 - self.patches.shares.sum(), fitted), (1.0, self.patches))
         return [
-            (1 - _DEFENSIVE_SHARE - share, self._fitted, self.transport),
+            (1 - _DEFENSIVE_SHARE - share, fitted, self.transport),
             (_DEFENSIVE_SHARE, defensive, prior.transport),
             (share, prior.mixture, prior.transport),
         ]
@@ -103,3 +108,10 @@ class Proposal:
         plain = Transport(self.target).inverse(unit)[0] if len(transport.measured) else x
         moments = self.moments.refitted(plain, weights, steps=1)
         return type(self)(self.target, mixture.refitted(x, weights, steps=4), transport, shear, moments)
+
+    def mended(self, unit: Array, weights: Array, rng: np.random.Generator) -> Self:
+        """With patches where these draws came out heaviest."""
+        rows, weights = thinned(weights, weights.mean(), rng.random(len(weights)))
+        unit = unit[:, rows]
+        x = self.transport.inverse(unit - self.shear.shift(unit))[0]
+        return replace(self, patches=patched(self._fitted, self.patches, x, weights))

@@ -6,6 +6,7 @@ frozen, and the evidence comes from fresh draws alone, so that adapting cannot b
 
 import logging
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from wzgrid.inference.importance.proposal import Proposal
 from wzgrid.inference.importance.transport import Target
 from wzgrid.inference.weights import effective_size, from_logs, pareto_k, thinned, typical_weight
 
-MAX_PARETO_K = 0.7
-_MAX_STAGES, _MAX_REFINEMENTS, _REFINEMENT = 80, 4, 4096
-_BATCH = 16_384
+MAX_PARETO_K, _SAFE_PARETO_K = 0.7, 0.5
+_ATTEMPTS_A_SIZE, _PATIENCE, _SEARCHES = 5, 12, 3
+_MAX_STAGES, _MAX_REFINEMENTS, _REFINEMENT = 80, 3, 4096
+_BATCH, _TRIAL = 16_384, 10_000
 
 
 @dataclass(frozen=True)
@@ -97,12 +99,17 @@ def adapt(
         raise WzgridError("The sampler could not find the posterior: it is too narrow or curved.")
     pool: list[Draws] = []
     for _ in range(_MAX_REFINEMENTS):
-        pool.append(draw(proposal, _REFINEMENT + 2 * usual, rng))
+        pool.append(draw(proposal, 2 * usual + _REFINEMENT * bool(target.loose.any()), rng))
         calls += len(pool[-1].log_like)
         draws = _joined(pool)
-        proposal = proposal.refitted(draws.x, from_logs(draws.log_weights(power)), rng)
-        if effective_size(from_logs(pool[-1].log_weights(power))) > 0.45 * len(pool[-1].log_like):
+        weights = from_logs(draws.log_weights(power))
+        proposal = proposal.refitted(draws.x, weights, rng)
+        last = from_logs(pool[-1].log_weights(power))
+        efficiency = effective_size(last) / len(last)
+        if efficiency > 0.45:
             break
+    if efficiency < 0.45 or pareto_k(last) > _SAFE_PARETO_K:
+        proposal = proposal.mended(draws.x, weights, rng)
     return proposal, calls
 
 
@@ -115,10 +122,12 @@ def integrate(
 ) -> Estimate:
     """The evidence and at least `wanted_size` effective samples, or an error."""
     proposal, calls = adapt(target, rng, start=start)
-    patience = max(12 * wanted_size, 2 * _BATCH)
-    while True:
+    for attempt in count():
         run, goal = _Run(), wanted_size
-        while run.drawn < patience or run.on_course(goal, 3 * patience):
+        trial = _TRIAL * 2 ** (attempt // _ATTEMPTS_A_SIZE)
+        # At first a doubtful tail is mended too, which costs less than living with it.
+        limit = _SAFE_PARETO_K if attempt < 2 else MAX_PARETO_K
+        while True:
             if calls > max_calls:
                 raise WzgridError(
                     f"Not converged after {calls:,} likelihood calls: the effective sample size "
@@ -128,21 +137,31 @@ def integrate(
             size = run.next_batch(goal)
             run.add(draw(proposal, size, rng), rng)
             calls += size
-            if run.size >= 1.06 * goal:
+            done = run.size >= 1.06 * goal
+            if not done and run.drawn < trial:
+                continue
+            tail = run.pareto_k()
+            if tail >= limit or (target.rugged and attempt < _SEARCHES):
+                break
+            if not done and run.size * _PATIENCE * trial / _TRIAL < run.drawn:
+                break
+            limit = MAX_PARETO_K
+            if done:
                 estimate = run.estimate(calls, rng)
-                if estimate.pareto_k >= MAX_PARETO_K:
-                    break
                 # Above k = 0.5 the error itself is noisy, so take twice the samples.
-                margin = 2 if estimate.pareto_k > 0.5 else 1
+                margin = 2 if tail > _SAFE_PARETO_K else 1
                 if effective_size(estimate.weights) >= margin * wanted_size:
                     return estimate
                 goal = max(margin * wanted_size, goal * 1.03)
         logging.getLogger(__name__).info(
-            "%d calls, effective size %.0f: refitting the proposal", calls, run.size
+            "%d draws had an effective size of %.0f and k = %.2f", run.drawn, run.size, tail
         )
         kept = _joined(run.kept)
-        proposal = proposal.refitted(kept.x, from_logs(kept.log_weights()), rng)
-        patience *= 2
+        weights = from_logs(kept.log_weights())
+        if attempt % _ATTEMPTS_A_SIZE == _ATTEMPTS_A_SIZE - 1 and run.size * _PATIENCE < run.drawn:
+            proposal = proposal.refitted(kept.x, weights, rng)
+        else:
+            proposal = proposal.mended(kept.x, weights, rng)
 
 
 class _Run:
@@ -157,8 +176,8 @@ class _Run:
     def size(self) -> float:
         return float(np.exp(2 * self._log_sum - self._log_squares)) if self.kept else 0.0
 
-    def on_course(self, wanted_size: float, allowed: float) -> bool:
-        return self.drawn * wanted_size < allowed * self.size
+    def pareto_k(self) -> float:
+        return pareto_k(from_logs(np.concatenate([draws.log_weights() for draws in self.kept])))
 
     def next_batch(self, wanted_size: float) -> int:
         missing = self.drawn * (1.08 * wanted_size / self.size - 1) if self.kept else wanted_size

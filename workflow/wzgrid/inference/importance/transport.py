@@ -33,6 +33,8 @@ class Target(Protocol):
     """For each coordinate, whether the posterior may spread over its whole range."""
     amplitudes: Array
     """The loose coordinates that `responses` weighs, if any; the responses ignore their values."""
+    rugged: bool
+    """Whether it may have many narrow modes, which must be searched for."""
 
     def evaluate(self, unit: Array) -> tuple[Array, Array]:
         """ln prior density and ln L at the columns of `unit`, which may lie off the cube."""
