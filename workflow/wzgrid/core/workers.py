@@ -1,11 +1,13 @@
 """Share slow calls, such as CAMB's, among a job's own cores and those that its run can spare."""
 
 import json
+import os
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from pathlib import Path
 from typing import TypeVar
 
@@ -38,6 +40,17 @@ def borrowing(path: str, borrower: str) -> Iterator[None]:
         _LENT.reset(token)
 
 
+def _end_with_parent() -> None:
+    """A worker would otherwise wait for ever on a job that was killed."""
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def _in_waves(function: Callable[[T], R], items: list[T], workers: int) -> Iterator[R]:
     """This process takes part, so that later waves inherit the tables that CAMB builds once."""
     while items:
@@ -46,7 +59,7 @@ def _in_waves(function: Callable[[T], R], items: list[T], workers: int) -> Itera
         if not others:
             yield function(own)
             continue
-        with ProcessPoolExecutor(len(others), get_context("fork")) as pool:
+        with ProcessPoolExecutor(len(others), get_context("fork"), _end_with_parent) as pool:
             theirs = pool.map(function, others)
             yield function(own)
             yield from theirs
