@@ -38,6 +38,7 @@ def test_a_kill_while_sampling_keeps_finished_cells_and_no_partial_one(tmp_path)
     assert Cell.read(unfinished).diagnostics["ess"] > 10_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill -9 of Snakemake alone"])
 def test_no_job_outlives_its_run(tmp_path, how):
     long = STUDY | {"models": ["20CDM"], "importance": {"ess": 500_000}}

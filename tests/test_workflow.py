@@ -77,6 +77,7 @@ def test_the_api_agrees_with_the_tables_and_with_other_tools(small_run):
         results.table("evidence")
 
 
+@pytest.mark.slow
 def test_model_averages_follow_the_prior_over_models(finished):
     config = SMALL_STUDY | {"model_prior": {"LCDM": 2, "wCDM": 5}}
     run_snakemake(finished, config, "results/small/tables/bands.csv")
@@ -88,6 +89,7 @@ def test_model_averages_follow_the_prior_over_models(finished):
     assert means["average_no_lcdm"] == pytest.approx(np.average(means[1:3], weights=odds[1:]))
 
 
+@pytest.mark.slow
 def test_two_studies_run_at_once_in_one_folder(tmp_path):
     config = SMALL_STUDY | {"models": ["LCDM"], "optional": ["jla_summary"]}
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))

@@ -41,15 +41,12 @@ rule read_data:
 use rule read_data as fetch_data with:
     wildcard_constraints:
         name=any_of(CATALOGUE),
+    localrule: True
 
 
 use rule read_data as try_likelihood with:
     wildcard_constraints:
         name=any_of(FOREIGN),
-
-
-localrules:
-    fetch_data,
 
 
 # Every cell waits for this, so that a bad file stops the run before any sampling.

@@ -12,11 +12,13 @@ SUMMARY = f"{OUT}/summary.md"
 SUMMARY_PAGE = f"{OUT}/pages/summary.html"
 SHOWN_TABLES = [*TABLES, *BAND_TABLES, *RESIDUAL_TABLES, *COMPARISON, *DESI_COMPARISON]
 SUMMARISED = [*TABLES, *BAND_TABLES, *COMPARISON, *DESI_COMPARISON, *datasets(STUDY.dataset_names)]
-# In no rule's params, so that another spelling of the same run redoes nothing.
-OPTIONS = repeated_options(sys.argv[1:])
-SNAKEMAKE_VERSION = snakemake.__version__
-SUMMARISE = "job writeup:summarise --log {log:q} --name={OPTIONS:q}"
+SUMMARISE = "job writeup:summarise --log {log:q} --name={params.options:q}"
 TYPESET = "job writeup:typeset_tables --log {log:q} --name={params.tables:q}"
+
+
+def advised_options(wildcards, resources):
+    """It takes `resources`, so that another spelling of the same run redoes nothing."""
+    return repeated_options(sys.argv[1:])
 
 
 def stems(tables):
@@ -86,6 +88,7 @@ rule summarise:
     conda:
         ENV
     params:
+        options=advised_options,
         fingerprint=summary_fingerprint,
     shell:
         SUMMARISE
@@ -110,13 +113,14 @@ rule describe_study:
     conda:
         ENV
     params:
+        version=snakemake.__version__,
         fingerprint=stage(
             "wzgrid.writeup.pages",
             STUDY.model_prior,
             [STUDY.sources[name].credit for name in STUDY.dataset_names],
         ),
     shell:
-        "job writeup:describe_study --log {log:q} --name={SNAKEMAKE_VERSION:q}"
+        "job writeup:describe_study --log {log:q} --name={params.version:q}"
 
 
 rule typeset_tables:
@@ -155,6 +159,7 @@ for target_name in TARGETS:
             ENV
         threads: 4096
         params:
+            options=advised_options,
             tables=" ".join(TARGETS[target_name]),
             fingerprint=pages_fingerprint(target_tables(target_name)),
         shell:
