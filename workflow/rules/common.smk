@@ -12,6 +12,7 @@ os.environ.setdefault("COBAYA_NOMPI", "1")
 
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.fingerprint import stage
+from wzgrid.data.catalogue import CATALOGUE
 from wzgrid.jobs.messages import cause_of
 from wzgrid.jobs.snapshot import read_snapshot
 from wzgrid.study.combination import Combination
@@ -71,3 +72,21 @@ def checks(side="", models=None):
 
 def datasets(names):
     return [STUDY.layout.dataset(name) for name in names]
+
+
+def any_of(names):
+    return "|".join(sorted(names)) or "(?!)"
+
+
+def own_files(wildcards):
+    """Their contents are in the fingerprint, so their times do not matter."""
+    return [] if wildcards.name in CATALOGUE else ancient(STUDY.sources[wildcards.name].files)
+
+
+def parent_dataset(wildcards):
+    parent = STUDY.sources[wildcards.name].parent
+    return datasets([parent.name] if parent else [])
+
+
+def labels(study):
+    return {name: study.sources[name].label for name in study.dataset_names}

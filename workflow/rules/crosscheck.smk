@@ -5,15 +5,10 @@ CROSSCHECK_SIDES = (CROSSCHECK_FAST, CROSSCHECK_NESTED if CROSSCHECK_NESTED in S
 CROSSCHECK_CELLS = crosscheck_cells(STUDY)
 
 
-def crosscheck_inputs(side):
-    layout = STUDIES[side].layout
-    models = {model for model, _ in CROSSCHECK_CELLS}
-    return [*(layout.cell(*cell) for cell in CROSSCHECK_CELLS), *checks(side, models)]
-
-
 rule crosscheck:
     input:
-        lambda w: [path for side in CROSSCHECK_SIDES for path in crosscheck_inputs(side)],
+        [STUDIES[s].layout.cell(*cell) for s in CROSSCHECK_SIDES for cell in CROSSCHECK_CELLS],
+        [path for s in CROSSCHECK_SIDES for path in checks(s, dict(CROSSCHECK_CELLS))],
     output:
         table("crosscheck"),
     log:

@@ -1,21 +1,7 @@
-from wzgrid.data.catalogue import CATALOGUE, PAPER_DATA
+from wzgrid.data.catalogue import PAPER_DATA
 
 OWN = {name for name, entry in STUDY.sources.own.items() if entry["kind"] != "cobaya"}
 FOREIGN = STUDY.sources.own.keys() - OWN
-
-
-def any_of(names):
-    return "|".join(sorted(names)) or "(?!)"
-
-
-def own_files(wildcards):
-    """Their contents are in the fingerprint, so their times do not matter."""
-    return [] if wildcards.name in CATALOGUE else ancient(STUDY.sources[wildcards.name].files)
-
-
-def parent_dataset(wildcards):
-    parent = STUDY.sources[wildcards.name].parent
-    return datasets([parent.name] if parent else [])
 
 
 rule read_data:

@@ -86,8 +86,8 @@ def sample_command(wildcards, resources):
 
 def check_command(wildcards, threads):
     words = options(STUDIES[wildcards.side].layout.check_log(wildcards.model), wildcards)
-    otherwise = f" || job checks:record_failure {words}"
-    return f"job checks:check_model --workers {threads} {words}" + otherwise * is_last_try()
+    command = f"job checks:check_model --workers {threads} {words}"
+    return f"{command} || job checks:record_failure {words}" if is_last_try() else command
 
 
 def require_polychord():

@@ -3,7 +3,15 @@ from wzgrid.analysis.planes import planes_path
 from wzgrid.core.fingerprint import code_fingerprint
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.figures.appearance import appearance
-from wzgrid.figures.kinds import KINDS, Scope, combinations_of, figure_stem, grid_model, models_drawn, models_of
+from wzgrid.figures.kinds import (
+    KINDS,
+    Scope,
+    combinations_of,
+    figure_stem,
+    grid_model,
+    models_drawn,
+    models_of,
+)
 
 try:
     APPEARANCE = appearance(STUDY)

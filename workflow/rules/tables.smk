@@ -1,10 +1,6 @@
 TABLES = [table("evidences"), table("parameters")]
 
 
-def labels(study):
-    return {name: study.sources[name].label for name in study.dataset_names}
-
-
 rule tabulate_evidences:
     input:
         cells=lambda w: cells(w.side),
