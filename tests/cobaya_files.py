@@ -1,4 +1,4 @@
-"""cobaya's packages folder, laid out from the released files as cobaya-install would."""
+"""Configs with a cobaya likelihood, and the files that it reads."""
 
 import shutil
 from pathlib import Path
@@ -7,9 +7,15 @@ import numpy as np
 
 _JLA_VARIANCES = {"v0": 0.15**2, "va": 0.3**2, "vb": 0.03**2, "v0a": 0, "v0b": 0, "vab": 0}
 _WANTED = ("desi_bao_dr2/", "BAOplus_LRG", "Union3/", "JLA/", "lensing/2018/")
+EXACT = {"theory": "camb", "sampler": "polychord"}
+
+
+def mine(likelihood, **blocks):
+    return {"datasets": {"mine": {"kind": "cobaya", "likelihood": likelihood} | blocks}}
 
 
 def install(store, packages):
+    """Lays the released files out as cobaya-install would."""
     for name in store.pins:
         owner, repository, commit, path = name.split("/", 3)
         if owner == "CobayaSampler" and any(part in path for part in _WANTED):

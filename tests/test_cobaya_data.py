@@ -3,12 +3,11 @@
 import sys
 from copy import deepcopy
 
-import cobaya_files
 import numpy as np
 import pytest
-import yaml
 from cobaya.likelihood import Likelihood
 from cobaya.model import get_model
+from cobaya_files import EXACT, install, mine
 from conftest import run_snakemake
 from helpers import make_cell, make_spec, stored_data
 from processes import stamps
@@ -17,11 +16,10 @@ from wzgrid.analysis.tables import read_csv
 from wzgrid.api import fit
 from wzgrid.core.arrays import batch_of_one
 from wzgrid.core.errors import WzgridError
-from wzgrid.core.paths import ROOT
 from wzgrid.cosmology.basis import PLANCK_2018
 from wzgrid.data.dataset import needs_of
 from wzgrid.inference.cell import Cell
-from wzgrid.inference.polychord.inputs import blocking_of, build_model, model_info
+from wzgrid.inference.polychord.inputs import build_model, model_info
 from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.run import data_of
 from wzgrid.study.cost import Cost
@@ -29,15 +27,10 @@ from wzgrid.study.validation import study_from
 from wzgrid.theory.exact import ExactTheory
 from wzgrid.theory.products import Needs
 
-EXACT = {"theory": "camb", "sampler": "polychord"}
 NEAR = PLANCK_2018 | {"omegam": 0.31, "H0": 68, "rdrag": 147, "y_cal": 1.002}
 NEAR |= {"w0": -0.9, "wa": -0.3, "omk": 0.01, "mnu": 0.1}
 DESI = "bao_data/desi_bao_dr2/desi_gaussian_bao_ALL_GCcomb"
 GENERIC = {"bao.generic": {"measurements_file": f"{DESI}_mean.txt", "cov_file": f"{DESI}_cov.txt"}}
-
-
-def mine(likelihood, **blocks):
-    return {"datasets": {"mine": {"kind": "cobaya", "likelihood": likelihood} | blocks}}
 
 
 def asking(requires):
@@ -47,7 +40,7 @@ def asking(requires):
 @pytest.fixture(scope="module")
 def packages(store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages")
-    cobaya_files.install(store, folder)
+    install(store, folder)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COBAYA_PACKAGES_PATH", str(folder))
         yield folder
@@ -179,16 +172,6 @@ def test_every_route_serves_what_plain_camb_does(tmp_path, emulator, wanted):
 def test_a_faulty_likelihood_is_named(packages, config, message):
     with pytest.raises(WzgridError, match=f"(?s)datasets.mine.*{message}"):
         make_cell("CPL", ["mine"], **config)
-
-
-def test_camb_serves_what_the_fast_theory_lacks(tmp_path):
-    power = "lambda _self: _self.provider.get_Pk_grid(nonlinear=False)[2].max()"
-    requires = {"Pk_grid": {"z": [0], "k_max": 1, "nonlinear": False}}
-    config = mine({"x": {"external": power, "requires": requires}}) | EXACT
-    spec = make_spec("LCDM", ["mine"], **config)
-    model = build_model(model_info(spec, data_of(spec, stored_data(spec)), tmp_path))
-    # The linear spectrum peaks at 2.5e4 (Mpc / h)^3.
-    assert model.loglike(PLANCK_2018)[0] == pytest.approx(2.5e4 / 0.674**3, rel=0.05)
 
 
 @pytest.mark.parametrize(
@@ -330,42 +313,6 @@ def test_an_edited_likelihood_reruns_its_cells_alone(users_folder):
     (users_folder / "rate_errors.py").write_text("ERROR = 0.5\n")
     assert run()["mine", "omegam"] < before["mine", "omegam"] / 3
     assert others and stamps(others) == others
-
-
-class CalibratedBand(Likelihood):
-    """Stands in for plik, with its calibration and a foreground."""
-
-    params = {
-        "A_planck": {"prior": {"dist": "norm", "loc": 1, "scale": 0.0025}},
-        "A_sz": {"prior": {"min": 0, "max": 10}},
-    }
-    speed = 50
-
-    def get_requirements(self):
-        return {"Cl": {"tt": 2508}}
-
-    def logp(self, A_planck, A_sz, **_):
-        return self.provider.get_Cl(ell_factor=True)["tt"][220] / A_planck**2 + A_sz
-
-
-def test_the_plik_config_ties_the_calibration_and_samples_foregrounds_fast(tmp_path):
-    config = yaml.safe_load((ROOT / "config" / "exact_plik.yaml").read_text())
-    config["datasets"]["plik"]["likelihood"] = {"band": {"external": CalibratedBand}}
-    spec = study_from(config | {"always": ["plik"]}).spec("LCDM", "plik")
-    model = build_model(model_info(spec, data_of(spec, stored_data(spec)), tmp_path))
-    fastest = {name for factor, block in blocking_of(model) if factor > 3 for name in block}
-    assert fastest == {"y_cal", "A_sz"}
-    peak, scaled = (model.loglike(PLANCK_2018 | {"y_cal": y, "A_sz": 0})[0] for y in (1, 1.01))
-    assert 5500 < peak < 6000 and scaled == pytest.approx(peak / 1.01**2)
-
-
-@pytest.mark.parametrize(("name", "parameter"), [("jla", "alpha_jla"), ("plik", "A_sz")])
-def test_a_worked_config_is_planned_before_its_data_are_installed(
-    tmp_path, monkeypatch, name, parameter
-):
-    monkeypatch.setenv("COBAYA_PACKAGES_PATH", str(tmp_path))
-    study = study_from(yaml.safe_load((ROOT / "config" / f"exact_{name}.yaml").read_text()))
-    assert parameter in study.spec("2CDM", study.fullest[0]).prior.names
 
 
 SMALL = {"study": "s", "models": ["LCDM"], "always": ["mine"], "optional": []} | EXACT

@@ -58,7 +58,7 @@ def test_distances_and_derived_parameters_are_cambs(params, options):
 def test_spectra_and_growth_are_cambs():
     requires = {"Cl": dict.fromkeys(["tt", "te", "ee", "pp"], 2500), "fsigma8": {"z": Z}}
     params = EARLY | PRIMORDIAL | {"H0": 66, "w": -0.8, "wa": -0.6, "sigma8": None}
-    options = {"halofit_version": "mead2020", "lens_potential_accuracy": 1}
+    options = {"halofit_version": "mead2020", "lens_potential_accuracy": 1, "lmax": 2508}
     (_, ours, fast), (_, theirs, camb) = (
         evaluated(theory, params, requires, **options) for theory in (FAST, "camb")
     )

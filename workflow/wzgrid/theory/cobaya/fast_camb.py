@@ -35,6 +35,8 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "halofit_version": ("mead2020", "takahashi"),
     "lens_potential_accuracy": (1, 2, 3, 4),
 }
+_ANY_VALUE = (*_DEFAULTS, "theta_H0_range", "lmax")
+"""`lmax` has no effect: spectra reach as far as the likelihoods ask."""
 _HUBBLE_RANGE = (10.0, 100.0)
 """CAMB's default for `theta_H0_range`."""
 
@@ -52,7 +54,7 @@ class FastCAMB(Supplier):
         self._options, self._needs = self.extra_args or {}, Needs()
         self._theories: dict[tuple[str, ...], FastTheory] = {}
         for name, value in self._options.items():
-            if name not in (*_DEFAULTS, "theta_H0_range") and value not in _CHOICES.get(name, ()):
+            if name not in _ANY_VALUE and value not in _CHOICES.get(name, ()):
                 raise self._error(f"extra_args cannot have {name}: {value}.")
 
     def _error(self, message: str) -> LoggedError:
