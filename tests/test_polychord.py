@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from cobaya.yaml import yaml_dump, yaml_load
 from conftest import run_snakemake
 from helpers import make_spec, stored_data, valid_draws
 from processes import stamps, started, wait_until
@@ -55,11 +56,9 @@ QUICK = {"sampler": "polychord", "polychord": FEW}
 
 def problem_of(folder, model, names, **config):
     spec = make_spec(model, names, **{"sampler": "polychord", "dark_energy": OWN} | config)
-    datasets, emulator = (
-        importance.data_of(spec, stored_data(spec)),
-        Emulator.read(SHIPPED_EMULATOR),
-    )
-    return Problem(spec, datasets, emulator, model_info(spec, datasets, folder))
+    datasets = importance.data_of(spec, stored_data(spec))
+    as_saved = yaml_load(yaml_dump(model_info(spec, datasets, folder)))
+    return Problem(spec, datasets, Emulator.read(SHIPPED_EMULATOR), as_saved)
 
 
 def posteriors_at(problem, points):

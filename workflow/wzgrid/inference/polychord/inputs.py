@@ -1,5 +1,6 @@
 """A cell as a cobaya input, and the cobaya model that it describes."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,9 @@ _FROM_CAMB = ("omegam", "H0", "rdrag", "sigma8")
 
 def _component(kind: type, prior: Prior, **options: Any) -> Info:
     name = f"{kind.__module__}.{kind.__name__}"
-    return {name: {"model_prior": describe(prior), **options} | _FOUND}
+    # cobaya's YAML writer knows plain values alone, and writes an enum as `true`.
+    plain = json.loads(json.dumps({"model_prior": describe(prior), **options}))
+    return {name: plain | _FOUND}
 
 
 def _parameter(parameter: Parameter) -> Info:
