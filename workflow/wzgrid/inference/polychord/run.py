@@ -1,9 +1,10 @@
 """Sample one cell with PolyChord, on one process or on every MPI rank."""
 
 import logging
-from contextlib import chdir, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from cobaya import mpi
@@ -96,11 +97,13 @@ def _run(problem: Problem, settings: Any, state: State) -> None:
     # Without cobaya's own output files, which a kill can leave cut short and unresumable.
     sampler: Any = get_sampler(settings, problem.model)
     raw = sampler.pc_settings
-    raw.base_dir, raw.file_root, raw.read_resume = ".", state.root.name, True
+    raw.file_root, raw.read_resume = state.root.name, True
     # A cluster that is down to one point proposes NaN, which cobaya would take for a fault.
     to_box = sampler.pc_prior
     sampler.pc_prior = lambda cube: to_box([x if x == x else _OUTSIDE for x in cube])
     (state.folder / "clusters").mkdir(exist_ok=True)
     # PolyChord cuts paths off at 300 characters.
-    with chdir(state.folder):
+    with TemporaryDirectory(prefix="wzgrid") as short:
+        (link := Path(short, "state")).symlink_to(state.folder.resolve())
+        raw.base_dir = str(link)
         sampler.run()
