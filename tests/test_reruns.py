@@ -65,20 +65,22 @@ def edited(config, rates, rng):
     priors, data = config.get("priors", {}), config["datasets"]
     ruler = {"kind": "gaussian", "parameter": "H0", "mean": rng.choice([68, 73]), "sd": 2}
     changes = [
-        {"models": rng.sample(["wCDM", "CPL", "bent"], rng.randint(1, 2))},
+        {"models": rng.sample(["wCDM", rng.choice(["CPL", "bent"])], 2)},
         {"optional": rng.sample(["jla_summary", "ruler"], rng.randint(0, 1))},
         {"priors": priors | {"w": rng.choice([[-1.5, -0.5], [-2, -0.3]])}},
         {"priors": priors | {"w0": rng.choice([[-2, 0], [-1.5, -0.5]])}},
         {"priors": priors | {"omegam": rng.choice([[0.1, 0.6], [0.05, 0.8]])}},
-        {"seed": rng.randint(1, 3)},
-        {"model_prior": {"LCDM": rng.randint(1, 3)}},
+        {"seed": rng.randint(2, 4)},
+        {"model_prior": {"LCDM": rng.randint(2, 4)}},
         {"dark_energy": bent(rng.choice(["z", "(1 - a)"]))},
         {"datasets": data | {"ruler": ruler}},
         {"datasets": data | {"mine": data["mine"] | {"label": rng.choice("AB")}}},
     ]
     if rng.random() < 0.25:
-        return config, HUBBLE_RATES.replace("91.7", rng.choice(["85.0", "99.0", "oops"]))
-    return config | rng.choice(changes), rates
+        found = config, HUBBLE_RATES.replace("91.7", rng.choice(["85.0", "99.0", "oops"]))
+    else:
+        found = config | rng.choice(changes), rates
+    return edited(config, rates, rng) if found == (config, rates) else found
 
 
 def bent(shape):
@@ -86,18 +88,18 @@ def bent(shape):
 
 
 def tables_in(folder):
-    paths = (folder / "results/s/tables").glob("*.*")
+    paths = [*folder.glob("results/s/tables/*.*"), folder / "results/s/summary.md"]
     return {path.name: path.read_bytes() for path in paths if path.suffix != ".h5"}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [1])
+@pytest.mark.parametrize("seed", [3])
 def test_after_any_edits_one_run_gives_what_an_empty_folder_gives(tmp_path, seed):
     rng, (used, empty) = random.Random(seed), (tmp_path / name for name in ("used", "empty"))
     used.mkdir(), empty.mkdir()
     ruler = {"kind": "gaussian", "parameter": "H0", "mean": 70, "sd": 2}
     config = OWN | {"dark_energy": bent("z"), "datasets": OWN["datasets"] | {"ruler": ruler}}
-    everything = [f"results/s/tables/{name}.csv" for name in ("parameters", "bands", "residuals")]
+    everything = ["results/s/summary.md", "results/s/tables/residuals.csv"]
     parts = [everything, everything, [EVIDENCES], ["results/s/cells/LCDM/mine.h5"]]
     rates = HUBBLE_RATES
     for turn in range(4):
