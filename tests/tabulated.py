@@ -1,16 +1,27 @@
 """A study's cells and tables in the working folder, with no workflow and no CAMB."""
 
+import shutil
 from dataclasses import replace
 
+import pytest
 from helpers import stored_data
 from wzgrid.core.paths import SHIPPED_EMULATOR
 from wzgrid.core.records import write_record
 from wzgrid.inference.cell import Cell, Failure
 from wzgrid.inference.run import sample
 from wzgrid.inference.verdict import Verdict, check_fingerprint, write_verdicts
+from wzgrid.jobs.reconstruction import reconstruct, tabulate_bands
 from wzgrid.jobs.tabulation import tabulate_evidences, tabulate_parameters
 from wzgrid.study.validation import study_from
 from wzgrid.theory.emulator import Emulator
+
+
+@pytest.fixture(name="study")
+def working_copy(stored, tmp_path, monkeypatch):
+    """Of a module's `stored`, which gives a folder and its study."""
+    shutil.copytree(stored[0], tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return stored[1]
 
 
 def sampled(config):
@@ -52,3 +63,11 @@ def tabulate(study, **shifts):
     pass_checks(study, **shifts)
     tabulate_evidences(study)
     tabulate_parameters(study)
+
+
+def reconstructed(study):
+    tabulate(study)
+    for model in study.models:
+        reconstruct(study, model)
+    tabulate_bands(study)
+    return study

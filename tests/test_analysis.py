@@ -60,6 +60,7 @@ def test_kl_is_unbiased_and_its_error_honest(sd, size):
     assert against_prior.mean() == pytest.approx(exact, abs=0.01 + 2 * prior_err.mean())
 
 
+@pytest.mark.slow
 def test_kl_agrees_with_fgivenx():
     import fgivenx
 
@@ -214,6 +215,7 @@ def test_two_gaussians_are_as_many_sigma_apart_as_they_seem():
     assert np.isnan(tension(side(6), side(3), side(3))["sigma"])
 
 
+@pytest.mark.slow
 def test_the_dimensionality_is_anesthetics():
     from anesthetic.examples.perfect_ns import gaussian
 

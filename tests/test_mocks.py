@@ -6,11 +6,10 @@ from helpers import PAPER, make_cell, make_prior, make_spec, stored_data, valid_
 from scipy import stats
 from wzgrid.analysis.false_alarms import p_value
 from wzgrid.core.arrays import select
-from wzgrid.core.errors import WzgridError
 from wzgrid.data.observables import ParameterValue
 from wzgrid.data.terms import Tabulated
 from wzgrid.inference.bank import Bank
-from wzgrid.inference.calibration import MODEL_ERROR, noise_free, require_coverage, simulate
+from wzgrid.inference.calibration import MODEL_ERROR, noise_free, simulate, uncovered_share
 from wzgrid.inference.importance.sampler import integrate
 from wzgrid.inference.posterior import Posterior
 
@@ -109,12 +108,11 @@ def test_simulation_based_calibration(released, emulator):
     assert lazy[-1] < 1e-10
 
 
-def test_mocks_beyond_the_emulators_training_are_refused(released, emulator):
+def test_mocks_beyond_the_emulators_training_are_noticed(released, emulator):
     prior = make_prior("LCDM", **NARROW)
     posterior, draws = Posterior(prior, [released("planck2015")], emulator), valid_draws(prior, 100)
-    require_coverage(posterior, [draws])
-    with pytest.raises(WzgridError, match="50.0% of LCDM's posteriors on the mocks"):
-        require_coverage(posterior, [draws, draws | {"ombh2": 2 * draws["ombh2"]}])
+    assert uncovered_share(posterior, [draws]) == 0
+    assert uncovered_share(posterior, [draws, draws | {"ombh2": 2 * draws["ombh2"]}]) == 0.5
 
 
 def test_an_injected_step_is_found_at_its_redshift():
@@ -137,3 +135,27 @@ def test_scaling_a_data_set_scales_its_errors(summary):
     for old, new in zip(summary("bao_dr11").terms, scaled.terms, strict=True):
         np.testing.assert_allclose(new.moments()[1], 0.01 * old.moments()[1])
         np.testing.assert_allclose(new.moments()[0], old.moments()[0], rtol=0.08)
+
+
+@pytest.mark.parametrize(
+    ("definition", "model", "truth"),
+    [
+        (
+            {"w": "-1 + b * z * a", "parameters": {"b": [-1, 1]}},
+            "mine+omk",
+            {"b": 0.2, "omk": 0.04},
+        ),
+        ({"density": "1 + b * z * a", "parameters": {"b": [-0.9, 2]}}, "mine", {"b": 0.5}),
+        ({"bins": [0.5]}, "mine", {"w0": -0.8, "w1": -1.2}),
+    ],
+)
+def test_any_model_is_recovered_from_a_mock_of_itself(definition, model, truth):
+    truth = truth | {"H0": 71, "omegam": 0.28}
+    errors = {name: [0.002] for name in ("DM_over_rs", "DH_over_rs", "H")}
+    survey = {"kind": "mock", "z": [0.2, 0.5, 0.8, 1.2, 2], "errors": errors}
+    datasets = {"survey": survey | {"truth": truth | {"model": model}}}
+    best = make_cell(
+        model, ["survey"], dark_energy={"mine": definition}, datasets=datasets
+    ).best_fit
+    assert {name: best[name] for name in truth} == pytest.approx(truth, rel=2e-3, abs=0.01)
+    assert best["chi2"] < 0.05

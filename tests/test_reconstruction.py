@@ -1,6 +1,5 @@
 """The tables of bands and residuals, from sampled cells."""
 
-import shutil
 from contextlib import chdir
 from pathlib import Path
 
@@ -8,13 +7,22 @@ import numpy as np
 import pytest
 from helpers import simple_lcdm
 from scipy.integrate import quad
-from tabulated import fail_cell, sampled, tabulate
+from tabulated import (
+    fail_cell,
+    reconstructed,
+    sampled,
+    tabulate,
+    working_copy,  # noqa: F401
+)
+from wzgrid.analysis.averages import finished_evidences
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM, Planes, planes_path
 from wzgrid.analysis.quantiles import QUANTILES, weighted_quantiles
 from wzgrid.analysis.tables import read_table
 from wzgrid.data.dataset import DataSet
 from wzgrid.inference.cell import Cell
 from wzgrid.jobs.reconstruction import reconstruct, tabulate_bands, tabulate_residuals
+from wzgrid.study.validation import study_from
+from wzgrid.writeup.pages import CAPTIONS
 from wzgrid.writeup.shape import shape_findings
 
 BOTH = "desi_dr2+union3"
@@ -31,14 +39,28 @@ MODELS = {
     "always": ["desi_dr2", "union3"],
     "optional": [],
 }
+LEVELS = " ".join(QUANTILES)
+BAND = f"model z mean sd {LEVELS} p_phantom sigma_lcdm rho_q025 rho_q50 rho_q975"
+FIRST_COLUMNS = {
+    "evidences": "ln_z ln_z_err ln_z_raw ln_z_raw_err ln_bayes ln_bayes_err ln_bayes_raw jeffreys "
+    "chi2 delta_chi2 misfit_sigma mean_ln_l occam_penalty camb_shift camb_shift_err camb_scatter "
+    "camb_tail_scatter camb_draws camb_effective_draws ess pareto_k evaluations outside "
+    "prior_volume nodes parameters theory sampler data",
+    "parameters": f"model combination parameter mean sd {LEVELS} best_fit data",
+    "kl": "model combination kl_prior kl_prior_err kl_flat kl_flat_err data",
+    "bands": f"{BAND} combination kl_prior kl_prior_err kl_flat kl_flat_err data",
+    "prior_bands": f"{BAND} base",
+    "contours": "model combination sigma z w_low w_high data",
+    "crossing": "model combination p_cross z_q025 z_q16 z_q50 z_q84 z_q975 data",
+    "residuals": "combination dataset quantity z residual error data",
+    "residual_bands": f"model combination quantity z {LEVELS} data",
+}
 
 
-def reconstructed(study):
-    tabulate(study)
-    for model in study.models:
-        reconstruct(study, model)
-    tabulate_bands(study)
-    return study
+def shape(study, combination):
+    ln_z = finished_evidences(read_table(study, "evidences"), combination)
+    tables = read_table(study, "bands"), read_table(study, "crossing")
+    return " ".join(shape_findings(*tables, ln_z, combination))
 
 
 def rows(study, name, model):
@@ -49,13 +71,6 @@ def rows(study, name, model):
 def stored(tmp_path_factory, store):
     with chdir(folder := tmp_path_factory.mktemp("reconstruction")):
         return folder, reconstructed(sampled(MODELS))
-
-
-@pytest.fixture
-def study(stored, tmp_path, monkeypatch):
-    shutil.copytree(stored[0], tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    return stored[1]
 
 
 def test_every_band_and_average_is_that_of_the_samples(study):
@@ -83,15 +98,44 @@ def test_om_is_flat_in_lcdm_and_equal_to_omega_m(study):
 
 
 def test_a_crossing_that_the_prior_forces_is_no_finding(study):
-    bands, crossing = read_table(study, "bands"), read_table(study, "crossing")
-    settled = crossing.query("set_by_prior == 1")["model"]
+    settled = read_table(study, "crossing").query("set_by_prior == 1")["model"]
     assert set(settled) == {"LCDM+omk", "mirage", "fading", "tracker"}
-    lines = shape_findings(bands, crossing, BOTH)
-    assert "In mirage the prior makes w cross −1, whatever the data." in lines
+    assert "In mirage the prior makes w cross −1, whatever the data." in shape(study, BOTH)
+    assert "average" not in shape(study, BOTH)
     # A bin's w is below -1 with the chance 1 / 1.99, and w crosses if just one of the two is.
     chance = rows(study, "crossing", "shells").iloc[0]
     assert chance["prior_p_cross"] == pytest.approx(2 * 0.99 / 1.99**2, abs=0.01)
     assert chance["z_q50"] == pytest.approx(0.5, abs=1e-3)
+
+
+def test_the_summary_describes_an_average_only_if_no_prior_speaks_in_it(study):
+    def with_models(*models):
+        tabulate(other := study_from(MODELS | {"models": [*models], "fixed": {}}))
+        tabulate_bands(other)
+        return shape(other, BOTH), rows(other, "crossing", AVERAGE_WITHOUT_LCDM).iloc[0]
+
+    assert "In the average without ΛCDM, w crosses" in with_models("CPL", "shells")[0]
+    words, crossing = with_models("mirage", "LCDM+omk")
+    assert 0.01 < crossing["prior_p_cross"] < 0.99 and crossing["set_by_prior"]
+    # Its formula pins w at z = 0.38, where the band is narrowest.
+    assert "In mirage, the data say most about w at z = 0:" in words and "crosses" not in words
+
+
+def test_the_tables_keep_the_columns_of_the_first_release(study):
+    tabulate_residuals(study)
+    for name, columns in FIRST_COLUMNS.items():
+        assert set(columns.split()) <= set(read_table(study, name))
+
+
+@pytest.mark.parametrize("name", ["evidences", "parameters", "bands", "kl", "crossing"])
+def test_captions_name_only_columns_that_exist(study, name):
+    quoted = (CAPTIONS / f"{name}.rst").read_text().split("``")[1::2]
+    assert quoted and set(quoted) <= set(read_table(study, name))
+
+
+def test_many_models_get_a_row_each(study):
+    lines = Path(study.layout.path("tables/evidences.md")).read_text().splitlines()
+    assert "| Model | DESI DR2 + Union3 |" in lines and lines[4].startswith("| CPL | +0.5")
 
 
 def test_a_failed_cell_takes_only_the_averages_that_need_it(study):
@@ -150,7 +194,8 @@ def test_supernova_residuals_are_weighted_means_less_the_offset(tmp_path, monkey
     lengths = [quad(lambda x: (0.3 * (1 + x) ** 3 + 0.7) ** -0.5, 0, end)[0] for end in z]
     mu = 5 * np.log10(4283 * (1 + z) * lengths) + 25 + offsets
     np.savetxt("sn.csv", np.c_[z, mu, errors], delimiter=",", header="zHD,MU,MUERR", comments="")
-    config = {"models": ["LCDM"], "always": ["mine"], "optional": [], "fixed": {"omegam": 0.3}}
+    fixed = {"omegam": 0.3, "H0": 70}
+    config = {"models": ["LCDM"], "always": ["mine"], "optional": [], "fixed": fixed}
     study = sampled(config | {"datasets": {"mine": {"kind": "supernovae", "table": "sn.csv"}}})
     tabulate(study)
     tabulate_residuals(study)
@@ -169,7 +214,8 @@ def test_a_quintessence_prior_makes_no_detection(tmp_path, monkeypatch, store):
     bands, crossing = read_table(study, "bands"), read_table(study, "crossing")
     assert bands["departure_sigma"].isna().all() and not (bands["sigma_lcdm"] > 1).any()
     assert (rows(study, "bands", "wCDM")["sigma_lcdm"] < 0.6).all()
+    assert rows(study, "bands", AVERAGE_WITHOUT_LCDM)["sigma_lcdm"].iloc[-1] < 0.6
     assert crossing["set_by_prior"].all()
-    words = " ".join(shape_findings(bands, crossing, "survey"))
+    words = shape(study, "survey")
     assert "the prior keeps w on one side" in words
     assert not any(claim in words for claim in ("σ", "probability", "cross"))

@@ -1,19 +1,26 @@
 """Which priors and pairs the named targets try, and what they find."""
 
 import re
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import run_snakemake
 from scipy import stats
-from tabulated import fail_cell, pass_checks, sampled, tabulate
+from tabulated import fail_cell, pass_checks, reconstructed, sampled, tabulate
 from wzgrid.analysis.false_alarms import largest_deviations
 from wzgrid.analysis.tables import read_table
 from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.parameters import Normal, Uniform
+from wzgrid.inference import calibration
 from wzgrid.inference.calibration import Mocks
-from wzgrid.jobs.named_targets import reweight, tabulate_sensitivity
+from wzgrid.jobs.named_targets import (
+    analyse_mocks,
+    reweight,
+    tabulate_false_alarms,
+    tabulate_sensitivity,
+)
 from wzgrid.study.data_pairs import tension_pairs, tension_study
 from wzgrid.study.side_studies import side_studies
 from wzgrid.study.targets import State, state
@@ -149,6 +156,27 @@ def test_the_largest_deviation_weighs_models_by_their_evidence():
     by_model = {"LCDM": one(9, 0, 0), "A": one(3, 0.2, 0.1), "B": one(2, -0.2, 0.1)}
     # Shares of 3/4 and 1/4: a mean of 0.1, and a variance of 0.05 - 0.01.
     assert largest_deviations(by_model, {"LCDM": 2, "A": 2, "B": 1}) == pytest.approx([0.5])
+
+
+@pytest.mark.slow
+def test_mocks_beyond_the_training_get_more_of_it_or_no_p_value(tmp_path, monkeypatch, store):
+    monkeypatch.chdir(tmp_path)
+    config = {"models": ["wCDM"], "always": ["desi_dr2", "bbn"], "optional": []}
+    config |= {"calibration": {"mocks": 20}, "training": {"spectra": 60}}
+    study = reconstructed(sampled(config))
+
+    def p_value_if_uncovered(*shares):
+        monkeypatch.setattr(calibration, "uncovered_share", Mock(side_effect=shares))
+        analyse_mocks(study, "wCDM", "desi_dr2+bbn")
+        tabulate_false_alarms(study)
+        return read_table(study, "false_alarm").iloc[0], read_table(study, "mocks")["ln_bayes"]
+
+    analyse_mocks(study, "LCDM", "desi_dr2+bbn")
+    (row, plain), (_, refined) = p_value_if_uncovered(0), p_value_if_uncovered(0.5, 0)
+    assert row["p_value"] == pytest.approx(((plain >= row["ln_bayes"]).sum() + 1) / 21)
+    assert 0 < (refined - plain).abs().max() < 0.25
+    row = p_value_if_uncovered(0.5, 0.25)[0]
+    assert np.isnan(row["p_value"]) and "25.0% of the posteriors on the mocks" in row["failure"]
 
 
 @pytest.mark.slow

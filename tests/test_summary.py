@@ -1,11 +1,16 @@
 import re
 import shlex
-import shutil
 from contextlib import chdir
 from pathlib import Path
 
 import pytest
-from tabulated import fail_cell, sampled, tabulate
+from tabulated import (
+    fail_cell,
+    reconstructed,
+    sampled,
+    tabulate,
+    working_copy,  # noqa: F401
+)
 from wzgrid.analysis.tables import read_table
 from wzgrid.jobs import reconstruction, writeup
 from wzgrid.study.targets import write_stamp
@@ -16,6 +21,7 @@ from wzgrid.writeup.headlines import MOST_LINES, screen_findings
 from wzgrid.writeup.pages import MAX_ROWS, table_page
 
 OPTIONS = "--configfile 'my study.yaml'"
+ERRORS = r"± [\d.]+|\+[\d.]+/-[\d.]+"
 CLASH = "low+high"
 """Two sets that are each sound, and disagree."""
 
@@ -45,10 +51,7 @@ def summary_of(study, **shifts):
 
 
 def finished(config):
-    tabulate(study := sampled(config))
-    for model in study.models:
-        reconstruction.reconstruct(study, model)
-    return study
+    return reconstructed(sampled(config))
 
 
 def section(text, title):
@@ -62,19 +65,12 @@ def stored(tmp_path_factory):
         return folder, study, summary_of(study)
 
 
-@pytest.fixture
-def study(stored, tmp_path, monkeypatch):
-    shutil.copytree(stored[0], tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    return stored[1]
-
-
 def test_the_summary_opens_with_each_models_numbers(study, stored):
     first = study.fullest[0]
     evidence = read_table(study, "evidences").set_index(["model", "combination"]).loc["wCDM", first]
     means = read_table(study, "parameters").set_index(["model", "combination", "parameter"])["mean"]
     row = next(line for line in stored[2].splitlines() if line.startswith("| wCDM"))
-    numbers = [float(x) for x in re.findall(r"(?<![\d.])(?<!± )[+-]?\d+\.\d+", row)]
+    numbers = [float(x) for x in re.findall(r"[+-]?\d+\.\d+", re.sub(ERRORS, "", row))]
     expected = [means["wCDM", first, name] for name in ("w", "omegam", "H0")]
     expected += list(evidence[["delta_chi2", "sigma", "ln_bayes"]])
     assert numbers[:6] == pytest.approx(expected, abs=0.051)
@@ -123,6 +119,7 @@ def test_a_failed_cell_is_named_and_gets_no_probability(study):
 
 def test_the_summary_says_what_the_prior_sets(stored):
     assert "the prior, not the data, sets Ωm" in section(stored[2], "+ near")
+    assert r"| w | uniform in \[-2, -0.01\] | wCDM |" in section(stored[2], "What was run")
     assert "sets Ωm" not in section(stored[2], "BAO DR11 (summary)").split("In wCDM")[0]
 
 
@@ -131,7 +128,8 @@ def test_a_prior_that_ends_at_lcdm_gives_no_detection(tmp_path, monkeypatch):
     survey = {"kind": "mock", "like": "bao_dr11_summary", "truth": {"w": -1}}
     config = {"models": ["wCDM"], "priors": {"w": [-1, 0]}, "datasets": {"survey": survey}}
     text = summary_of(finished(config | {"always": ["survey"], "optional": []}))
-    assert not re.search(r"\dσ", text) and "w lies against its prior's lower bound, -1" in text
+    assert not re.search(r"\dσ|say most|probability that", text)
+    assert "w lies against its prior's lower bound, -1" in text
 
 
 def test_the_summary_says_how_a_file_was_read(tmp_path, monkeypatch):
@@ -183,6 +181,10 @@ def test_advice_repeats_the_options_that_choose_the_study(command, repeated):
         (["planck2018", "act_lensing"], ["union3"], "with CMB lensing (ACT DR6 lensing)."),
         (["planck2018"], ["act_lensing"], "only in the combinations that name it"),
         (["act_lensing", "desi_dr2", "bbn"], [], "The only CMB data in this study are of lensing"),
+        (["desi_dr2"], [["planck2018", "cmb_early"]], "means Planck 2018 or Early CMB, without"),
+        (["planck2018", "act_dr6_lite"], [], "means Planck 2018 + ACT DR6, without"),
+        (["cmb_early"], [], "a few parameters in place of the spectra"),
+        (["desi_dr2", "bbn"], [], "No CMB data are used."),
     ],
 )
 def test_the_summary_says_what_cmb_means(always, optional, meaning):

@@ -1,6 +1,7 @@
-import shutil
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,14 +9,25 @@ import pytest
 from getdist import MCSamples
 from helpers import make_prior
 from scipy import stats
-from tabulated import edit_cell, fail_cell, sampled, tabulate
+from tabulated import (
+    edit_cell,
+    fail_cell,
+    sampled,
+    tabulate,
+    working_copy,  # noqa: F401
+)
 from wzgrid.analysis.constraints import Kind, constraints
 from wzgrid.analysis.evidence import jeffreys
 from wzgrid.analysis.tables import read_csv, read_table, write_csv
 from wzgrid.analysis.wilks import extra_parameters, wilks_sigma
+from wzgrid.core.errors import WzgridError
 from wzgrid.inference.cell import Cell
+from wzgrid.inference.verdict import Verdict, write_verdicts
+from wzgrid.jobs.reconstruction import reconstruct
+from wzgrid.jobs.tabulation import tabulate_evidences, tabulate_parameters
+from wzgrid.study.validation import study_from
 from wzgrid.writeup.headlines import MOST_LINES, failures, screen_findings
-from wzgrid.writeup.pages import CAPTIONS
+from wzgrid.writeup.printed import Printed, estimate
 
 BOTH = "desi_dr2+union3"
 DESI = {"models": ["CPL", "1CDM"], "always": ["desi_dr2"], "optional": ["union3"]}
@@ -28,13 +40,6 @@ def stored(tmp_path_factory, store):
     return folder, study
 
 
-@pytest.fixture
-def study(stored, tmp_path, monkeypatch):
-    shutil.copytree(stored[0], tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    return stored[1]
-
-
 def evidences(study):
     return read_table(study, "evidences").set_index(["combination", "model"]).sort_index()
 
@@ -43,6 +48,10 @@ def parameters(study, model, combination):
     table = read_table(study, "parameters")
     own = table[(table["model"] == model) & (table["combination"] == combination)]
     return own.set_index("parameter")
+
+
+def reconstruct_cpl(study):
+    reconstruct(study, "CPL")
 
 
 def printed(study, name):
@@ -194,20 +203,25 @@ def test_a_spike_between_close_nodes_is_flagged(study, z1, w1, flagged):
 
 @pytest.mark.parametrize(("model", "signs"), [("CPL", "≤≥"), ("LCDM", "≥≤")])
 def test_a_best_fit_on_which_restarts_disagree_is_a_bound(study, model, signs):
-    assert "Δχ² -10.0, 2.7σ" in printed(study, "evidences.md")
+    gain = f"{evidences(study).loc[BOTH, 'CPL']['delta_chi2']:.1f}"
+    assert f"Δχ² {gain}, 2.7σ" in printed(study, "evidences.md")
     edit_cell(study, model, BOTH, diagnostics={"chi2_spread": 0.2})
     tabulate(study)
-    assert f"Δχ² {signs[0]} -10.0, {signs[1]} 2.7σ" in printed(study, "evidences.md")
+    assert f"Δχ² {signs[0]} {gain}, {signs[1]} 2.7σ" in printed(study, "evidences.md")
 
 
-@pytest.mark.parametrize("cause", ["It did not converge.", "`precision`"])
+@pytest.mark.parametrize("cause", ["It did not converge.", "`precision`", "CAMB disagrees."])
 def test_a_failed_or_imprecise_cell_holds_no_number(study, cause):
     before = evidences(study)
     if "precision" in cause:
         edit_cell(study, "CPL", BOTH, ln_z_err=0.5)
+    elif "CAMB" in cause:
+        first, last = Verdict.read(study.layout.check("CPL"))
+        write_verdicts(study.layout.check("CPL"), [first, replace(last, failure=cause)])
     else:
         fail_cell(study, "CPL", BOTH, cause)
-    tabulate(study)
+    tabulate_evidences(study)
+    tabulate_parameters(study)
     table, rows = evidences(study), parameters(study, "CPL", BOTH)
     assert table.select_dtypes("number").loc[BOTH, "CPL"].isna().all()
     assert rows.select_dtypes("number").isna().all(axis=None) and list(rows["status"]) == ["failed"]
@@ -243,7 +257,36 @@ def test_small_numbers_and_odd_names_survive_a_file(tmp_path):
     assert read_csv(tmp_path / "table.csv").to_dict() == rows.to_dict()
 
 
-@pytest.mark.parametrize("name", ["evidences", "parameters"])
-def test_captions_name_only_columns_that_exist(study, name):
-    quoted = (CAPTIONS / f"{name}.rst").read_text().split("``")[1::2]
-    assert quoted and set(quoted) <= set(read_table(study, name))
+def test_a_spreadsheet_runs_no_text(tmp_path):
+    rows = pd.DataFrame({"failure": ["=1+1", "@x", 'a, "b"\n=c'], "ln_z": [-1.5, -2, np.nan]})
+    write_csv(tmp_path / "table.csv", rows)
+    found = pd.read_csv(tmp_path / "table.csv")
+    assert list(found["failure"]) == ["'=1+1", "'@x", 'a, "b"\n=c']
+    assert found["ln_z"].equals(rows["ln_z"])
+
+
+@pytest.mark.parametrize(
+    ("law", "text", "latex"),
+    [
+        (stats.norm(0.3, 0.0123), "0.300 ± 0.012", r"$0.300 \pm 0.012$"),
+        (stats.lognorm(0.8), "1.38 +0.84/-0.93", "$1.38^{+0.84}_{-0.93}$"),
+    ],
+)
+def test_a_skewed_posterior_is_printed_with_the_ends_of_its_68_percent(law, text, latex):
+    numbers = {"mean": law.mean(), "sd": law.std(), "q16": law.ppf(0.16), "q84": law.ppf(0.84)}
+    assert estimate(SimpleNamespace(constraint=Kind.DATA, **numbers)) == Printed(text, latex)
+
+
+@pytest.mark.parametrize("job", [tabulate_evidences, tabulate_parameters, reconstruct_cpl])
+@pytest.mark.parametrize("fault", ["other prior", "other check", "sampled since", "no check"])
+def test_a_table_refuses_a_cell_that_is_stale_or_unchecked(study, job, fault):
+    if fault == "other prior":
+        study = study_from(DESI | {"priors": {"wa": [-3, 1]}})
+    elif fault == "other check":
+        study = study_from(DESI | {"check": {"draws": 50}})
+    elif fault == "sampled since":
+        edit_cell(study, "CPL", BOTH, ln_z=-1.0)
+    else:
+        write_verdicts(study.layout.check("CPL"), [])
+    with pytest.raises(WzgridError, match="other settings, data or code"):
+        job(study)

@@ -16,6 +16,8 @@ SETTLED = 0.99
 """A prior that gives an answer this probability leaves the data no say."""
 _LEVELS = list(QUANTILES.values())
 _PLANE_BINS = 300
+_END_MARGIN = 0.01
+"""In standard deviations. The parts of an average each end at a last sample of their own."""
 _SKEW_ALLOWANCE = 1.5
 _FAIR_DENSITY = 0.5
 """The least that a prior's density at -1 may be of that at the posterior's median."""
@@ -87,6 +89,14 @@ def _named(prefix: str, quantiles: Array) -> dict[str, Array]:
     return {prefix + name: values for name, values in zip(QUANTILES, quantiles, strict=True)}
 
 
+def _lcdm_point(marginals: Marginals) -> Array:
+    """(z, 1): where w + 1 is zero or, if the samples end there, just inside them."""
+    margin = _END_MARGIN * marginals.sd[:, None]
+    first, last = marginals.smooth.edges[:, [0, -1]].T[..., None]
+    nearest = np.clip(0, first + margin, last - margin)
+    return np.where(np.abs(nearest) < 2 * margin, nearest, 0)
+
+
 def _lcdm_sigma(marginals: Marginals) -> Array:
     """The level of equal density that passes through w = -1.
 
@@ -94,10 +104,7 @@ def _lcdm_sigma(marginals: Marginals) -> Array:
     So it is held near sqrt(2 ln(peak / density)), which is the same for a Gaussian.
     """
     smooth, density = marginals.smooth, _density(marginals.smooth)
-    # A prior may end at -1, just beyond the last sample.
-    first, last = smooth.edges[:, [0, -1]].T[..., None]
-    nearest = np.clip(0, first, last)
-    zero = np.where(np.abs(nearest) < 0.01 * marginals.sd[:, None], nearest, 0)
+    zero = _lcdm_point(marginals)
     sigma = _at(zero, smooth, iso_density_sigma(smooth), MAX_SIGMA)[:, 0]
     there = np.maximum(_at(zero, smooth, density, 0)[:, 0], 1e-30)
     drop = np.sqrt(2 * np.log(np.maximum(density.max(axis=1) / there, 1)))
@@ -136,11 +143,9 @@ def posterior_columns(z: Array, posterior: Marginals, prior: Marginals) -> dict[
     odds = after / (1 - after) / np.maximum(before / (1 - before), 1)
     departure = ndtri(odds / (1 + odds)).clip(0, RESOLVED_SIGMA)
     points = np.column_stack([np.zeros(len(rows)), posterior.w.quantiles([0.5])[0]])
-    first, last = prior.smooth.edges[:, [0, -1]].T[..., None]
-    reached = np.abs(np.clip(0, first, last)[:, 0]) < 0.01 * prior.sd
-    at_lcdm, at_median = _at(points.clip(first, last), prior.smooth, _density(prior.smooth), 0).T
+    at_lcdm, at_median = _at(points, prior.smooth, _density(prior.smooth), 0).T
     columns = band_columns(z, posterior)
-    sigma, fair = columns["sigma_lcdm"], reached & (at_lcdm >= _FAIR_DENSITY * at_median)
+    sigma, fair = columns["sigma_lcdm"], ~one_sided & (at_lcdm > _FAIR_DENSITY * at_median)
     return columns | {
         "sigma_lcdm": np.where(fair | (sigma < 1), sigma, np.nan),
         "prior_p_phantom": prior.sides[0],

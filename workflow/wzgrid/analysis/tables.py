@@ -29,7 +29,17 @@ RESTARTS_AGREE = 0.1
 """The largest `chi2_spread` at which a best fit counts as found."""
 _FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 """A spreadsheet runs text that starts with one, unless an apostrophe comes first."""
-_TEXT_COLUMNS = "model combination parameter dataset first second prior_on prior failure".split()
+_TEXT_COLUMNS = [
+    "model",
+    "combination",
+    "parameter",
+    "dataset",
+    "first",
+    "second",
+    "prior_on",
+    "prior",
+    "failure",
+]
 _ORIGIN_NOTES = {
     Origin.SIMULATED: "Includes simulated data.",
     Origin.SUMMARY: "From summaries of the data, not the full likelihoods.",

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -18,14 +19,15 @@ from wzgrid.core.arrays import (
 )
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.files import StrPath
-from wzgrid.core.progress import counted
+from wzgrid.core.progress import SCREEN, counted
 from wzgrid.core.records import read_record
 from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.dark_energy.history import redshift_grid
 from wzgrid.cosmology.model import REFERENCE
-from wzgrid.data.dataset import DataSet
+from wzgrid.cosmology.prior import Prior
+from wzgrid.data.dataset import DataSet, needs_of
 from wzgrid.inference.bank import Bank
-from wzgrid.inference.cell import Failure
+from wzgrid.inference.cell import Cell, Failure
 from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.results import Results
 from wzgrid.inference.run import MAX_OUTSIDE, data_of
@@ -73,16 +75,53 @@ def noise_free(posterior: Posterior, truth: Parameters) -> list[DataSet]:
     return [data.simulated(prediction, 0, None) for data in posterior.datasets]
 
 
-def require_coverage(posterior: Posterior, draws: list[Parameters]) -> None:
+def uncovered_share(posterior: Posterior, draws: list[Parameters]) -> float:
     """No CAMB check sees a mock, so its posterior must lie where the emulator was trained."""
     batches = (concatenate(draws[block]) for block in blocks(len(draws), _COVERAGE_BATCH))
-    outside = 1 - np.concatenate([posterior.theory.covers(batch) for batch in batches]).mean()
-    if outside > MAX_OUTSIDE:
-        raise WzgridError(
-            f"{outside:.1%} of {posterior.prior.model}'s posteriors on the mocks lies outside what "
-            "the emulator was trained on. Narrow the model's priors, add data, or set `emulator` "
-            "to one from `snakemake train_emulator`."
-        )
+    return 1 - np.concatenate([posterior.theory.covers(batch) for batch in batches]).mean()
+
+
+def _emulators(
+    study: Study, prior: Prior, null: Cell, datasets: list[DataSet], emulator: Emulator
+) -> Iterator[Emulator]:
+    """The study's, and then ones that are ever better taught where the mocks' posteriors lie."""
+    yield emulator
+    needs = needs_of(datasets)
+    # New modes of the CMB's spectra would give this model other mocks than the rest.
+    if needs.primary:
+        return
+    # Late, since CAMB is slow to import and seldom needed.
+    from wzgrid.inference.checking.archive import Archive
+    from wzgrid.inference.refine import FIRST_ROUND, Refiner
+    from wzgrid.theory.exact import ExactTheory
+
+    truth = ExactTheory(null.prior, needs).predict(batch_of_one(null.best_fit))
+    typical = [data.simulated(truth, 0, None) for data in datasets]
+    archive = Archive(Path(study.layout.spectra), 1, 0.0).part("training")
+    rng = random_stream(study.seed, "refine for mocks", prior.model, null.combination)
+    refiner, added = Refiner(prior, emulator, archive, rng), 0
+    while (size := min(max(added, FIRST_ROUND), study.check.budget - added)) >= FIRST_ROUND // 2:
+        SCREEN.info("%s: adding %d CAMB solutions for the mocks.", prior.model, size)
+        yield refiner.add([typical], size)
+        added += size
+
+
+def _analysed(
+    study: Study, posterior: Posterior, combination: str, mocks: Iterator[list[DataSet]]
+) -> tuple[Mocks, float]:
+    """With ln Z under the prior's whole box; and the share that the emulator does not cover."""
+    prior, z = posterior.prior, redshift_grid(study.z_max)
+    rng = random_stream(study.seed, "bank", prior.model, combination)
+    wanted = LCDM_ERROR if prior.model == REFERENCE else MODEL_ERROR
+    found, rows, draws = Bank(posterior, rng).analyse(mocks, wanted), [], []
+    for result in counted(found, "Mocks", study.config["calibration"]["mocks"]):
+        points = with_matter(prior, posterior.transform(result.unit.astype(float))[0])
+        offset = prior.history(points).w(z) + 1
+        means = [offset @ result.weights, offset**2 @ result.weights]
+        rows.append((result.ln_z, result.ln_z_err, result.redone, means))
+        draws.append(select(points, resampled(result.weights, _COVERAGE_DRAWS, rng)))
+    columns = map(np.array, zip(*rows, strict=True))
+    return Mocks(prior.model, combination, *columns), uncovered_share(posterior, draws)
 
 
 def analyse_mocks(
@@ -101,19 +140,15 @@ def analyse_mocks(
     truths = lcdm.points(rng.choice(len(lcdm.weights), count, p=lcdm.weights))
     null = Posterior(lcdm.prior, datasets, emulator)
     typical = noise_free(null, batch_of_one(lcdm.best_fit))
-    posterior = Posterior(spec.prior, datasets, emulator).with_data(typical)
-    rng, z = random_stream(seed, "bank", model, combination), redshift_grid(study.z_max)
-    wanted = LCDM_ERROR if model == REFERENCE else MODEL_ERROR
-    found = Bank(posterior, rng).analyse(simulate(null, truths, seed, "mock", combination), wanted)
-    rows, draws = [], []
-    for result in counted(found, "Mocks", count):
-        points = with_matter(spec.prior, posterior.transform(result.unit.astype(float))[0])
-        offset = spec.prior.history(points).w(z) + 1
-        means = [offset @ result.weights, offset**2 @ result.weights]
-        rows.append((result.ln_z, result.ln_z_err, result.redone, means))
-        draws.append(select(points, resampled(result.weights, _COVERAGE_DRAWS, rng)))
-    require_coverage(posterior, draws)
-    ln_z, errors, redone, moments = map(np.array, zip(*rows, strict=True))
-    logging.info("%d mocks were redone on their own", redone.sum())
-    ln_z -= np.log(observed.header.diagnostics["prior_volume"])
-    return Mocks(model, combination, ln_z, errors, redone, moments)
+    for taught in _emulators(study, spec.prior, lcdm, datasets, emulator):
+        posterior = Posterior(spec.prior, datasets, taught).with_data(typical)
+        mocks = simulate(null, truths, seed, "mock", combination)
+        found, outside = _analysed(study, posterior, combination, mocks)
+        logging.info("%d mocks were redone on their own; %.3f outside", found.redone.sum(), outside)
+        if outside <= MAX_OUTSIDE:
+            volume = observed.header.diagnostics["prior_volume"]
+            return replace(found, ln_z=found.ln_z - np.log(volume))
+    raise WzgridError(
+        f"{spec}: {outside:.1%} of the posteriors on the mocks lies outside what the emulator was "
+        "trained on. Narrow the model's priors, or add data."
+    )
