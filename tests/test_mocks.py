@@ -44,6 +44,7 @@ def null_setting(datasets, emulator, size):
     return null, lcdm.draw(size, np.random.default_rng(1)), noise_free(null, best)
 
 
+@pytest.mark.slow
 def test_the_bank_agrees_with_sampling_each_mock(released, emulator):
     datasets, rng = list(map(released, PAPER)), np.random.default_rng(0)
     null, truths, typical = null_setting(datasets, emulator, 10)

@@ -21,6 +21,7 @@ from wzgrid.theory.fast import FastTheory
 from wzgrid.theory.products import GROWTH_Z
 
 _DRAWS, _CURVE_POINTS, _SUPERNOVA_BINS = 4000, 80, 12
+_SHARE_STEPS = 100
 _FREE_OFFSET = 1.0
 """In magnitudes. Supernovae whose offset is known better than this have calibrators."""
 _POINT_COLUMNS = ["combination", "dataset", "quantity", "z", "residual", "error"]
@@ -50,6 +51,15 @@ def _ratio_points(term: Term, observable: Expansion, best: _Universes) -> pd.Dat
     )
 
 
+def _inverse_variances(information: Array) -> Array:
+    """As shares s of their sum. A free offset leaves a bin the information s (1 - s)."""
+    shares = np.zeros(len(information))
+    for _ in range(_SHARE_STEPS):
+        shares = information / np.maximum(1 - shares, 1e-9)
+        shares /= shares.sum()
+    return shares
+
+
 def _modulus_points(term: Gaussian, observable: Moduli, best: _Universes) -> pd.DataFrame:
     """Least-squares residuals in bins. A free offset makes their mean by `weight` zero."""
     x = np.sqrt(np.log1p(observable.z))
@@ -60,8 +70,7 @@ def _modulus_points(term: Gaussian, observable: Moduli, best: _Universes) -> pd.
     residual = term.data - term.matrix @ best(observable)[:, 0]
     binned = Gaussian(observable, term.matrix @ bins, residual)
     mean, covariance = binned.moments()
-    weight = np.linalg.norm(binned.matrix, axis=0) ** 2
-    weight /= weight.sum()
+    weight = _inverse_variances(np.linalg.norm(binned.matrix, axis=0) ** 2)
     if np.linalg.norm(term.matrix.sum(axis=1)) > 1 / _FREE_OFFSET:
         weight[:] = 0
     centring = np.eye(len(mean)) - weight

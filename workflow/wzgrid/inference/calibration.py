@@ -26,7 +26,7 @@ from wzgrid.cosmology.dark_energy.history import redshift_grid
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet, needs_of
-from wzgrid.inference.bank import Bank
+from wzgrid.inference.bank import TEMPERING, Bank
 from wzgrid.inference.cell import Cell, Failure
 from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.results import Results
@@ -96,7 +96,8 @@ def _emulators(
     from wzgrid.theory.exact import ExactTheory
 
     truth = ExactTheory(null.prior, needs).predict(batch_of_one(null.best_fit))
-    typical = [data.simulated(truth, 0, None) for data in datasets]
+    # With errors that make one posterior as wide as all of the mocks' together.
+    typical = [data.simulated(truth, 0, None, TEMPERING**-0.5) for data in datasets]
     archive = Archive(Path(study.layout.spectra), 1, 0.0).part("training")
     rng = random_stream(study.seed, "refine for mocks", prior.model, null.combination)
     refiner, added = Refiner(prior, emulator, archive, rng), 0
