@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from math import erfc
 from typing import Self
 
 import numpy as np
@@ -38,27 +39,50 @@ class Uniform:
 class Normal:
     mean: float
     sd: float
+    limits: Range | None = None
+    """Where it is cut off and renormalised, if it is."""
+
+    def within(self, low: float, high: float) -> Self:
+        limits = max(low, self.bounds[0]), min(high, self.bounds[1])
+        return (
+            self
+            if np.allclose(limits, self.bounds, 0, 1e-6 * self.sd)
+            else replace(self, limits=limits)
+        )
 
     @property
     def bounds(self) -> Range:
-        return self.mean - NORMAL_REACH * self.sd, self.mean + NORMAL_REACH * self.sd
+        return self.limits or (
+            self.mean - NORMAL_REACH * self.sd,
+            self.mean + NORMAL_REACH * self.sd,
+        )
+
+    @property
+    def _shares_below(self) -> Range:
+        low, high = (erfc((self.mean - end) / (self.sd * 2**0.5)) / 2 for end in self.bounds)
+        return low, high
 
     def quantile(self, share: Array) -> Array:
         from scipy.special import ndtri  # Late, since planning a study must stay quick.
 
-        return self.mean + self.sd * np.clip(ndtri(share), -NORMAL_REACH, NORMAL_REACH)
+        low, high = self._shares_below
+        return np.clip(self.mean + self.sd * ndtri(low + (high - low) * share), *self.bounds)
 
     def draw(self, size: int, rng: np.random.Generator) -> Array:
-        return rng.normal(self.mean, self.sd, size)
+        return (
+            self.quantile(rng.random(size)) if self.limits else rng.normal(self.mean, self.sd, size)
+        )
 
     def chi_squared(self, values: Array) -> Array:
         return ((values - self.mean) / self.sd) ** 2
 
     def log_density(self, values: Array) -> Array | float:
-        return -self.chi_squared(values) / 2 - np.log(self.sd * np.sqrt(2 * np.pi))
+        low, high = self._shares_below
+        return -self.chi_squared(values) / 2 - np.log(self.sd * np.sqrt(2 * np.pi) * (high - low))
 
     def __str__(self) -> str:
-        return f"Gaussian, {self.mean:g} ± {self.sd:g}"
+        cut = ", within [{:g}, {:g}]".format(*self.limits) if self.limits else ""
+        return f"Gaussian, {self.mean:g} ± {self.sd:g}{cut}"
 
 
 @dataclass(frozen=True)
@@ -125,6 +149,8 @@ class Parameter:
     @property
     def edges(self) -> Range | None:
         """Where the prior ends abruptly, if it does."""
+        if isinstance(self.prior, Normal):
+            return self.prior.limits
         return self.prior.bounds if isinstance(self.prior, Uniform) else self.support
 
     def uniform(self, limits: Range) -> Self:

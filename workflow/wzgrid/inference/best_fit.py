@@ -69,14 +69,10 @@ class _Objective:
 
 
 def _scored(posterior: Posterior, x: Array) -> Array:
-    """chi^2 where the prior and the emulator both reach, and otherwise infinity."""
+    """chi^2 inside the prior, and infinity outside."""
     points, log_prior = posterior.transform(x)
     values = {"log_like": posterior.log_likelihood(posterior.theory.predict(points))}
     return np.where(log_prior > -np.inf, chi_squared(posterior.prior, points | values), np.inf)
-
-
-def _covered(posterior: Posterior, x: Array, chi2: Array) -> Array:
-    return np.where(posterior.theory.covers(posterior.transform(x)[0]), chi2, np.inf)
 
 
 def _varied(posterior: Posterior, samples: Array, best: Array, rng: np.random.Generator) -> Array:
@@ -108,9 +104,7 @@ def _restarts(
             descents.keep_best(max(round(share * count), _FEW_STARTS))
             descents.descend(steps)
         ends = np.hstack([ends, descents.x.T])
-        found = np.append(
-            found, _covered(posterior, descents.x.T, _scored(posterior, descents.x.T))
-        )
+        found = np.append(found, _scored(posterior, descents.x.T))
         agreed = (found < found.min() + AGREEMENT / 2).sum() >= _LEAST_AGREEING
         if agreed and turn >= _ROUNDS_PER_NODE * (posterior.prior.dark_energy.nodes or 0) - 1:
             break
@@ -130,17 +124,16 @@ def best_fit(
         )
         if model.restriction or not np.isfinite(found).any():
             # A descent stops where it meets a restriction; this slides along it.
-            peak = maximise(lambda trials: -_scored(posterior, trials) / 2, x, -chi2 / 2, rng)[
-                :, None
-            ]
-            ends = np.hstack([ends, peak])
-            found = np.append(found, _covered(posterior, peak, _scored(posterior, peak)))
+            peak = maximise(lambda trials: -_scored(posterior, trials) / 2, x, -chi2 / 2, rng)
+            ends = np.column_stack([ends, peak])
+            found = np.append(found, _scored(posterior, peak[:, None]))
         top = np.argsort(chi2)[:_TOP_SAMPLES]
-        ends, found = (
-            np.hstack([ends, x[:, top]]),
-            np.append(found, _covered(posterior, x[:, top], chi2[top])),
-        )
+        ends, found = np.hstack([ends, x[:, top]]), np.append(found, chi2[top])
+        # If the posterior itself lies beyond the emulator's training, the check will refine that.
+        covered = posterior.theory.covers(posterior.transform(ends)[0])
+        if covered[-len(top) :].mean() > 0.5:
+            found[~covered] = np.inf
         first, second = np.argsort(found)[:2]
-        x, spread = ends[:, [first]], float(np.nan_to_num(found[second] - found[first], nan=np.inf))
+        x, spread = ends[:, [first]], float(found[second] - found[first])
     best = posterior.columns(x)
     return point_at(best | {"chi2": chi_squared(prior, best)}, 0), spread

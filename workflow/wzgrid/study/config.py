@@ -103,6 +103,9 @@ def _explain(error: ValidationError) -> str:
         items: Any = error.instance
         repeated = next(item for item in items if items.count(item) > 1)
         return f"Config key {where} lists {repeated!r} more than once."
+    if error.validator in ("maxItems", "maxProperties"):
+        entries: Any = error.instance
+        return f"Config key {where} has {len(entries):,} entries: the limit is {error.validator_value}."
     if error.validator == "pattern":
         return f"Config key {where} cannot hold {error.instance!r}. {rule['description']}"
     return f"Config key {where}: {error.message}."

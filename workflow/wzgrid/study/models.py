@@ -14,7 +14,7 @@ from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, Ranges
 from wzgrid.cosmology.dark_energy.nodal import through
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.model import REFERENCE, ModelName
-from wzgrid.cosmology.parameters import Parameter
+from wzgrid.cosmology.parameters import Normal, Parameter
 from wzgrid.cosmology.prior import Prior
 from wzgrid.cosmology.radiation import OMEGA_NEUTRINO
 from wzgrid.study.config import Config
@@ -63,10 +63,20 @@ class Models:
             raise WzgridError(f"dark_energy.{name}: {error}") from error
         return _built(_Request(json.dumps([arguments, edition], default=repr), arguments))
 
+    def _bounded(self, parameter: Parameter) -> Parameter:
+        """`priors` gives a calibration's bounds, within which its prior stays Gaussian."""
+        prior, name = parameter.prior, parameter.name
+        if not (isinstance(prior, Normal) and name in self.config["priors"]):
+            return parameter
+        cut = prior.within(*self.range(name))
+        if cut.bounds[0] >= cut.bounds[1]:
+            raise WzgridError(f"priors.{name} leaves nothing of its prior, which is {prior}.")
+        return replace(parameter, prior=cut)
+
     def prior(self, model: str, basis: Basis, nuisance: tuple[Parameter, ...] = ()) -> Prior:
         shared = [BASE[name] for name in basis.sampled]
         shared += [EXTENSIONS[name].parameter for name in ModelName(model).extensions]
-        others = (*(p.uniform(self.range(p.name)) for p in shared), *nuisance)
+        others = (*(p.uniform(self.range(p.name)) for p in shared), *map(self._bounded, nuisance))
         held = tuple(parameter.holding(self.config["fixed"]) for parameter in others)
         return Prior(model, basis, held, self.dark_energy(model), self.range("H0"))
 

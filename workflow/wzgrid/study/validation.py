@@ -6,7 +6,7 @@ from pathlib import Path
 from wzgrid.core.errors import WzgridError, suggestion
 from wzgrid.cosmology.dark_energy.catalogue import BUILT_IN
 from wzgrid.cosmology.model import ModelName
-from wzgrid.cosmology.parameters import Fixed, Normal, Role
+from wzgrid.cosmology.parameters import Fixed
 from wzgrid.data.foreign import Foreign
 from wzgrid.study.config import Config, checked
 from wzgrid.study.grid import Study
@@ -99,13 +99,6 @@ def _check_parameters(study: Study) -> None:
             raise WzgridError(f"{prior.model} and one of the data sets both have a {name}.")
     free = study.varied("", [*study.combinations], fixed={})
     unheld = {p for cell in study.cells for p in _holdable(free, *cell)}
-    for parameter in (p for p in unheld if p.role == Role.NUISANCE and isinstance(p.prior, Normal)):
-        low, high = study.config["priors"].get(parameter.name, parameter.bounds)
-        if low > parameter.bounds[0] + 1e-9 or high < parameter.bounds[1] - 1e-9:
-            needed = "[{:g}, {:g}]".format(*parameter.bounds)
-            raise WzgridError(
-                f"priors.{parameter.name} must hold {needed}: within it the prior is Gaussian."
-            )
     for name, value in study.config["fixed"].items():
         if not any(isinstance(prior.parameter(name).prior, Fixed) for prior in priors):
             hint = suggestion(name, sorted({parameter.name for parameter in unheld}))

@@ -7,11 +7,27 @@ from typing import Self
 
 import numpy as np
 
-from wzgrid.core.arrays import BLOCK, Array, Parameters, batch_of_one, batch_size, blocks, select
+from wzgrid.core.arrays import (
+    BLOCK,
+    Array,
+    Parameters,
+    Range,
+    batch_of_one,
+    batch_size,
+    blocks,
+    point_at,
+    select,
+)
+from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.dark_energy import quadrature
 from wzgrid.cosmology.dark_energy.expression import Expression
 from wzgrid.cosmology.dark_energy.history import History
-from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, hold_lcdm, kernel_weights
+from wzgrid.cosmology.dark_energy.model import (
+    PROBED_MATTER,
+    DarkEnergyModel,
+    hold_lcdm,
+    kernel_weights,
+)
 from wzgrid.cosmology.parameters import Uniform
 
 MATTER = "omegam"
@@ -19,6 +35,13 @@ _FAIR_DRAWS, _GAUSS_NEWTON_STEPS = 192, 12
 _SINGLE_Z = np.expm1(quadrature.END * np.linspace(0, 1, 20) ** 2.5)
 _SINGLE_ERROR = 3e-5
 """What rounding may do to w today. It may grow with z, as dark energy's share falls."""
+
+
+def refusal(problem: str, point: dict[str, float]) -> WzgridError:
+    values = ", ".join(f"{name} = {value:.6g}" for name, value in point.items())
+    return WzgridError(
+        f"{problem} at {values}. Narrow the priors, or leave that region out with `require`."
+    )
 
 
 @dataclass(frozen=True)
@@ -47,6 +70,25 @@ class Curve(DarkEnergyModel):
 
     def allows(self, points: Parameters) -> Array | bool:
         return self.condition(points) != 0 if self.condition else True
+
+    def defined(self, log_density: Array, points: Parameters) -> Array:
+        """A hole too small for vetting to find must not be cut from the prior in silence."""
+        lost = np.isnan(log_density).any(axis=0)
+        if lost.any():
+            lost &= self.allows(points)
+            for name, (low, high) in self.box.items():
+                lost &= (low <= points[name]) & (points[name] <= high)
+            for row in np.flatnonzero(lost)[:1]:
+                raise refusal(
+                    "w is not finite, or the density not positive,", point_at(points, row)
+                )
+        return log_density
+
+    @property
+    def box(self) -> dict[str, Range]:
+        """The bounds of all that w depends on."""
+        matter = {MATTER: PROBED_MATTER} if self.uses_matter else {}
+        return {p.name: p.bounds for p in self.parameters} | matter
 
     @cached_property
     def panels(self) -> Array:
@@ -117,7 +159,9 @@ class Curve(DarkEnergyModel):
         matters = np.linalg.norm(slopes, axis=0) > 1e-8
         if np.linalg.matrix_rank(slopes[:, matters], tol=1e-9) < matters.sum():
             return self
-        found = {p.name: round(x, 5) + 0.0 for p, x, m in zip(free, at, matters, strict=True) if m}
+        found = {
+            p.name: round(float(x), 5) + 0.0 for p, x, m in zip(free, at, matters, strict=True) if m
+        }
         marked = tuple(replace(p, in_lcdm=found.get(p.name)) for p in self.parameters)
         return replace(self, parameters=marked)
 
@@ -145,12 +189,16 @@ class _Integrated(History):
         curves = partial(self.curves, self.model.least_precision)
         return quadrature.Integral.of(curves, self.model.panels, quadrature.SINGLE)
 
+    @property
+    def _double(self) -> quadrature.Integral:
+        curves = partial(self.curves, np.float64)
+        return quadrature.Integral.of(curves, self.model.panels, quadrature.DOUBLE)
+
     def log_density(self, z: Array, precision: type = float) -> Array:
         if self.size > BLOCK:
             sizes = ((rows, len(range(self.size)[rows])) for rows in blocks(self.size))
             parts = (_Integrated(self.model, select(self.points, rows), n) for rows, n in sizes)
             return np.hstack([part.log_density(z, precision) for part in parts])
-        if precision is np.float32:
-            return self._single.up_to(np.log1p(z))
-        curves = partial(self.curves, np.float64)
-        return quadrature.Integral.of(curves, self.model.panels, quadrature.DOUBLE).up_to(np.log1p(z))
+        with np.errstate(invalid="ignore"):
+            integral = self._single if precision is np.float32 else self._double
+            return self.model.defined(integral.up_to(np.log1p(z)), self.points)

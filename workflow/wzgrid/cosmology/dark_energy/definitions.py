@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from keyword import iskeyword
 from typing import Any
 
 from wzgrid.core.errors import WzgridError, suggestion
@@ -37,7 +38,7 @@ def _default_latex(name: str) -> str:
 
 
 def _parameter(name: str, given: Any) -> Parameter:
-    if name in _RESERVED:
+    if name in _RESERVED or iskeyword(name):
         raise WzgridError(f"A parameter cannot be called {name}: the name is taken.")
     settings = given if isinstance(given, dict) else {"uniform": given}
     if ("uniform" in settings) == ("normal" in settings):
@@ -73,8 +74,8 @@ def from_definition(definition: dict[str, Any], ranges: Ranges) -> DarkEnergyMod
     parameters = tuple(_parameter(*item) for item in definition.get("parameters", {}).items())
     names, require = [p.name for p in parameters], str(definition.get("require", ""))
     model: Curve
-    if function := definition.get("function"):
-        model = Function(parameters, require, *identify(function))
+    if "function" in definition:
+        model = Function(parameters, require, *identify(definition["function"]))
     else:
         kind, key = (Formula, "w") if "w" in definition else (Density, "density")
         model = formula = kind(parameters, require, str(definition[key]))

@@ -13,8 +13,20 @@ from wzgrid.core.errors import WzgridError, suggestion
 
 MAX_CHARACTERS, MAX_DEPTH = 1000, 60
 CONSTANTS = {"pi": np.pi, "e": np.e}
-_UNARY = "exp expm1 log log1p log2 log10 sqrt abs sign sin cos tan arctan sinh cosh tanh arcsinh"
+_UNARY = (
+    "exp expm1 log log1p log2 log10 sqrt abs sign sin cos tan arcsin arccos arctan "
+    "sinh cosh tanh arcsinh arccosh arctanh"
+)
+
+
+def _erf(x: Array) -> Array:
+    from scipy.special import erf  # Late, since planning a study must stay quick.
+
+    return erf(x)
+
+
 FUNCTIONS: dict[str, tuple[Any, int]] = {name: (getattr(np, name), 1) for name in _UNARY.split()}
+FUNCTIONS |= {"erf": (_erf, 1), "heaviside": (np.heaviside, 2)}
 FUNCTIONS |= {"ln": (np.log, 1), "min": (np.minimum, 2), "max": (np.maximum, 2)}
 FUNCTIONS |= {"minimum": (np.minimum, 2), "maximum": (np.maximum, 2), "where": (np.where, 3)}
 _OPERATORS: dict[type, Any] = {
@@ -95,8 +107,8 @@ class Expression:
         elif isinstance(node, ast.BitXor):
             raise WzgridError(f"Write a power as **, not ^, in {self.text!r}.")
         elif not (_is_number(node) or isinstance(node, (*_STRUCTURE, *_OPERATORS))):
-            part = ast.unparse(node) or type(node).__name__
-            raise WzgridError(f"A formula cannot hold {part!r}: it takes numbers and arithmetic.")
+            part = ast.unparse(node) or f"the operator {type(node).__name__}"
+            raise WzgridError(f"A formula cannot hold {part}: it takes numbers and arithmetic.")
         return set().union(*(self._names_in(child, depth + 1) for child in children))
 
     def __call__(self, values: dict[str, Any], precision: type = np.float64) -> Array:

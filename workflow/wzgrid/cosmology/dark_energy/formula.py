@@ -61,4 +61,4 @@ class _FromDensity(History):
         values = self.model.value(np.append(0, z)[:, None], self.points)
         values = np.broadcast_to(values, (len(z) + 1, self.size))
         with np.errstate(all="ignore"):
-            return np.log(values[1:] / values[0], dtype=float)
+            return self.model.defined(np.log(values[1:] / values[0], dtype=float), self.points)

@@ -26,7 +26,7 @@ def identify(function: str | Callable[..., Any]) -> tuple[str, str]:
         key = f"{os.getpid()}-{id(function)}"
         _GIVEN[key] = function
         return f":{getattr(function, '__qualname__', type(function).__name__)}", key
-    path, _, name = function.rpartition(":")
+    path, _, name = str(function).rpartition(":")
     if not (path and name.isidentifier()):
         raise WzgridError(f"function is {function!r}, but must read like scalar.py:w.")
     if not Path(path).is_file():

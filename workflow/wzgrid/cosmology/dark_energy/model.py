@@ -15,7 +15,7 @@ from wzgrid.cosmology.parameters import Parameter, draw, held
 REACHES = np.geomspace(0.03, 4, 6)[:, None, None]
 """The redshifts r of kernels 2 r^2 / (r + z)^3, which average w(z) ever further back."""
 _PROBES, _CORNER_SHARE = 4 * BLOCK, 0.5
-_PROBED_MATTER = (0.01, 0.99)
+PROBED_MATTER = (0.01, 0.99)
 _LIMIT_Z = np.expm1(np.linspace(0, np.log(11), 49))
 
 
@@ -113,7 +113,7 @@ class DarkEnergyModel(ABC):
             chosen = rng.random(_PROBES) < np.linspace(-1, 2 * _CORNER_SHARE, _PROBES)
             points[parameter.name][chosen] = rng.choice(special, chosen.sum())
         points |= {name: np.full(_PROBES, x) for name, x in held(self.parameters).items()}
-        points = self.complete(points | {"omegam": rng.uniform(*_PROBED_MATTER, _PROBES)})
+        points = self.complete(points | {"omegam": rng.uniform(*PROBED_MATTER, _PROBES)})
         return select(points, np.broadcast_to(self.allows(points), _PROBES))
 
 

@@ -103,8 +103,14 @@ def shared_edges(curves: Curves) -> Array:
 def _weights(edges: bytes, x: bytes, precision: np.dtype) -> Array:
     ends = np.frombuffer(edges)
     offsets = ((np.frombuffer(x)[:, None] - ends[:-1]) / np.diff(ends)).clip(0, 1) - 0.5
-    weights = polynomial.polyvander(offsets, _DEGREE + 1) @ _ANTIDERIVATIVE * (offsets > -0.5)[..., None]
-    return (weights * np.diff(ends)[:, None]).reshape(len(offsets), ends[1:].size * len(_NODES)).astype(precision)
+    weights = (
+        polynomial.polyvander(offsets, _DEGREE + 1) @ _ANTIDERIVATIVE * (offsets > -0.5)[..., None]
+    )
+    return (
+        (weights * np.diff(ends)[:, None])
+        .reshape(len(offsets), ends[1:].size * len(_NODES))
+        .astype(precision)
+    )
 
 
 class _Pieces(NamedTuple):
@@ -171,9 +177,15 @@ class Integral:
             owner, low, width, integral, slopes = self.pieces
             first, past = x.searchsorted(low, "right"), x.searchsorted(low + width, "right")
             steps = np.bincount(past * size + owner, integral, (len(x) + 1) * size)
-            total += np.tri(len(x), len(x) + 1, dtype=total.dtype) @ steps.reshape(-1, size).astype(total.dtype)
+            total += np.tri(len(x), len(x) + 1, dtype=total.dtype) @ steps.reshape(-1, size).astype(
+                total.dtype
+            )
             piece = np.repeat(np.arange(len(owner)), past - first)
-            row = first[piece] + np.arange(len(piece)) - (np.cumsum(past - first) - (past - first))[piece]
+            row = (
+                first[piece]
+                + np.arange(len(piece))
+                - (np.cumsum(past - first) - (past - first))[piece]
+            )
             offsets = (x[row] - low[piece]) / width[piece] - 0.5
             partial = polynomial.polyval(offsets, _ANTIDERIVATIVE @ slopes[piece].T, tensor=False)
             total[row, owner[piece]] += partial * width[piece]

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from wzgrid.core.arrays import Array, Parameters, batch_size, select
+from wzgrid.core.arrays import Array, Parameters, batch_size, point_at, select
 from wzgrid.core.errors import WzgridError
-from wzgrid.cosmology.dark_energy.curve import Curve
+from wzgrid.core.streams import random_stream
+from wzgrid.cosmology.dark_energy.curve import Curve, refusal
 from wzgrid.cosmology.dark_energy.formula import Density
 from wzgrid.cosmology.dark_energy.quadrature import END
 
@@ -13,50 +14,89 @@ MOST_W = 1000.0
 _LOG_Y = np.concatenate([np.linspace(0, 2.5, 51), np.linspace(2.5, END, 31)[1:]])
 _ROUND_Z = np.array([0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0])
 _Z = np.union1d(np.expm1(_LOG_Y), _ROUND_Z)
-_SUSPECTS, _ZOOMS, _ZOOM_POINTS = 128, 8, 17
+_LATE = _Z <= _ROUND_Z[-1]
+_SUSPECTS, _ZOOMS, _ZOOM_POINTS = 64, 8, 17
+_CLIMB_Z, _CLIMBERS, _CLIMB_STEPS, _CLIMB_TRIALS = np.array([0.0, 0.3, 1.0, 3.0]), 4, 16, 32
+_FADED, _LEAST_JUMP = 1e-8, 1e-4
+"""Densities, as shares of today's and of their own."""
 
 
 def _refuse(bad: Array, z: Array, points: Parameters, problem: str) -> None:
     if bad.any():
         row = int(bad.any(axis=1).argmax())
         column = int(bad[row].argmax())
-        values = "".join(f", {name} = {x[column]:.6g}" for name, x in points.items())
-        raise WzgridError(
-            f"{problem} at z = {np.broadcast_to(z, bad.shape)[row, column]:.6g}{values}. "
-            "Narrow the priors, or leave that region out with `require`."
-        )
+        redshift = np.broadcast_to(z, bad.shape)[row, column]
+        raise refusal(problem, {"z": redshift} | point_at(points, column))
 
 
 def _scan(model: Curve, z: Array, points: Parameters, size: int) -> Array:
     """w at these redshifts, if all is well there."""
     shape = len(z), size
-    if isinstance(model, Density):
-        density = np.broadcast_to(model.value(z, points), shape)
-        _refuse(np.isnan(density), z, points, "The density is not a number")
-        # One that fades away, or grows, beyond what a float holds does no harm.
-        fading = (density == 0) | np.isinf(density)
-        _refuse((density < 0) | fading & (z < _ROUND_Z[-1]), z, points, "The density reaches zero")
-        w = np.broadcast_to(model.w(z, points), shape)
-        return np.where(np.isfinite(w), w, 0)
     w = np.broadcast_to(model.w(z, points), shape)
-    _refuse(~np.isfinite(w), z, points, "w is not finite")
-    return w
+    if not isinstance(model, Density):
+        _refuse(~np.isfinite(w), z, points, "w is not finite")
+        return w
+    density, late = np.broadcast_to(model.value(z, points), shape), z <= _ROUND_Z[-1]
+    _refuse(np.isnan(density) | np.isinf(density) & late, z, points, "The density is not finite")
+    _refuse((density < 0) | (density == 0) & late, z, points, "The density reaches zero")
+    # One that fades away in the far past does no harm, though rounding swamps its slope.
+    faded = ~late & (density < _FADED * model.value(np.zeros(1), points))
+    return np.where(np.isfinite(w) & ~faded, w, 0)
 
 
-def _refuse_poles(model: Curve, w: Array, points: Parameters) -> None:
+def _divergence(model: Curve) -> str:
+    return "The density reaches zero or jumps" if isinstance(model, Density) else "w diverges"
+
+
+def _refuse_poles(model: Curve, w: Array, points: Parameters, reach: Array) -> None:
     """A pole lies between the redshifts that were tried, so close in on the sharpest turns."""
     turn = np.abs(np.diff(w, 2, axis=0)) / (1 + np.abs(w[:-2]).clip(max=np.abs(w[2:])))
+    turn *= reach[2:, None]
     columns = np.argsort(-turn.max(axis=0))[:_SUSPECTS]
     rows, points = turn[:, columns].argmax(axis=0), select(points, columns)
     low, high = _Z[np.maximum(rows - 1, 0)], _Z[np.minimum(rows + 3, len(_Z) - 1)]
-    usual, each = np.abs(w[:, columns]).max(axis=0), np.arange(len(columns))
+    near = np.abs(np.arange(len(_Z))[:, None] - rows - 1) <= 2
+    usual, each = np.abs(w[:, columns] * near).max(axis=0), np.arange(len(columns))
     for _ in range(_ZOOMS):
         z = np.linspace(low, high, _ZOOM_POINTS)
         found = _scan(model, z, points, len(columns))
         peak = np.abs(found - np.median(found, axis=0)).argmax(axis=0)
         low, high = (z[np.clip(peak + side, 0, _ZOOM_POINTS - 1), each] for side in (-1, 1))
-    problem = "The density reaches zero or jumps" if isinstance(model, Density) else "w diverges"
-    _refuse(np.abs(found) > np.maximum(MOST_W, 2 * usual), z, points, problem)
+    _refuse(np.abs(found) > np.maximum(MOST_W, 10 * usual), z, points, _divergence(model))
+
+
+def _refuse_poles_in_parameters(model: Curve, w: Array, points: Parameters) -> None:
+    """Climb |w| from its highest values, in ever smaller steps."""
+    rng = random_stream(0, "poles")
+    columns = np.argsort(-np.abs(w[_Z.searchsorted(_CLIMB_Z)]), axis=1)[:, :_CLIMBERS].ravel()
+    z = _CLIMB_Z.repeat(len(columns) // len(_CLIMB_Z) * _CLIMB_TRIALS)[None]
+    for step in 0.1 * 0.4 ** np.arange(_CLIMB_STEPS):
+        start, points = select(points, columns.repeat(_CLIMB_TRIALS)), {}
+        # The first trial of each stays where it is.
+        steps = step * (np.arange(z.size) % _CLIMB_TRIALS > 0)
+        for name, (low, high) in model.box.items():
+            points[name] = (start[name] + (high - low) * rng.normal(0, steps)).clip(low, high)
+        points = {
+            name: np.where(model.allows(points), x, start[name]) for name, x in points.items()
+        }
+        found = np.abs(_scan(model, z, points, z.size))
+        best = found.reshape(-1, _CLIMB_TRIALS).argmax(axis=1)
+        columns = best + _CLIMB_TRIALS * np.arange(len(best))
+    _refuse(found > 10 * MOST_W, z, points, _divergence(model))
+
+
+def _refuse_jumps(model: Density, points: Parameters) -> None:
+    """CAMB is given w, which knows nothing of a jump in the density."""
+    points = select(points, slice(_SUSPECTS))
+    z, size = _Z[_LATE, None], min(batch_size(model.probes), _SUSPECTS)
+    for _ in range(_ZOOMS + 1):
+        z = np.broadcast_to(z, (len(z), size))
+        slopes = 3 * (1 + _scan(model, z, points, size))
+        expected = np.diff(np.log1p(z), axis=0) * np.minimum(slopes[1:], slopes[:-1])
+        rises = np.diff(np.log(np.broadcast_to(model.value(z, points), z.shape)), axis=0)
+        rows, each = np.abs(rises - expected).argmax(axis=0), np.arange(size)
+        z = np.linspace(z[rows, each], z[rows + 1, each], _ZOOM_POINTS)
+    _refuse(np.abs(rises) > _LEAST_JUMP, z[1:], points, "The density jumps")
 
 
 def _require_elementwise(model: Curve, w: Array, points: Parameters) -> None:
@@ -73,4 +113,8 @@ def vet(model: Curve) -> None:
     w = _scan(model, _Z[:, None], points, size)
     if not isinstance(model, Density):
         _require_elementwise(model, w, points)
-    _refuse_poles(model, w, points)
+    for reach in (_LATE, ~_LATE):
+        _refuse_poles(model, w, points, reach)
+    _refuse_poles_in_parameters(model, w, points)
+    if isinstance(model, Density):
+        _refuse_jumps(model, points)

@@ -23,13 +23,17 @@ def _seeds(fitted: Mixture, x: Array, weights: Array) -> Mixture | None:
     heaviest = order[-_NEW:]
     heaviest = heaviest[weights[heaviest] >= min(_HEAVY * median, weights[order[-2]])]
     shapes = np.einsum("kn,kij->nij", fitted.split(x[:, heaviest])[0], fitted.covariances)
-    return Mixture(np.full(len(heaviest), 1 / len(heaviest)), x[:, heaviest].T, shapes * _FIRST_SIZE)
+    return Mixture(
+        np.full(len(heaviest), 1 / len(heaviest)), x[:, heaviest].T, shapes * _FIRST_SIZE
+    )
 
 
 def patched(fitted: Mixture, old: Mixture | None, x: Array, weights: Array) -> Mixture:
     """Expectation-maximisation beside `fitted`, which is held. The shares add up to less than 1."""
     weights = weights / weights.sum()
-    patches = Mixture.blend((_SHARES[0], _seeds(fitted, x, weights)), *[(1.0, old)] * (old is not None))
+    patches = Mixture.blend(
+        (_SHARES[0], _seeds(fitted, x, weights)), *[(1.0, old)] * (old is not None)
+    )
     background, start, pull = fitted.log_density(x) + np.log(_HEAVY), patches, len(x) + 2
     for _ in range(_STEPS):
         parts, log_patches = patches.split(x)
@@ -44,7 +48,9 @@ def patched(fitted: Mixture, old: Mixture | None, x: Array, weights: Array) -> M
         for k, (claim, mean) in enumerate(zip(claims, means, strict=True)):
             members = np.flatnonzero(claim > 1e-4 * claim.max())
             spread = (x[:, rows[members]] - mean[:, None]) * np.sqrt(claim[members])
-            covariances[k] = trust[k] * _MARGIN * spread @ spread.T + (1 - trust[k]) * start.covariances[k]
+            covariances[k] = (
+                trust[k] * _MARGIN * spread @ spread.T + (1 - trust[k]) * start.covariances[k]
+            )
         # The lightest get more than their due, since too much costs less than too little.
         need = np.sqrt(masses) * (claims @ lead[rows]) + 1e-12
         shares = masses + need / need.sum() * _SHARES[0]

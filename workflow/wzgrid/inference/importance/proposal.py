@@ -86,7 +86,9 @@ class Proposal:
         unit += shift * (source != last)
         for k, (share, mixture, transport) in enumerate(self._parts):
             others = np.flatnonzero(source != k)
-            x, stretch = transport.inverse((unit if k == last else unit - shift).take(others, axis=1))
+            x, stretch = transport.inverse(
+                (unit if k == last else unit - shift).take(others, axis=1)
+            )
             logs[k, others] = mixture.log_density(x) - stretch
             logs[k] += np.log(share)
         peak = logs.max(axis=0)
@@ -107,7 +109,9 @@ class Proposal:
         mixture = self.mixture.moved_to(x, weights).divided(size, axes, rng)
         plain = Transport(self.target).inverse(unit)[0] if len(transport.measured) else x
         moments = self.moments.refitted(plain, weights, steps=1)
-        return type(self)(self.target, mixture.refitted(x, weights, steps=4), transport, shear, moments)
+        return type(self)(
+            self.target, mixture.refitted(x, weights, steps=4), transport, shear, moments
+        )
 
     def mended(self, unit: Array, weights: Array, rng: np.random.Generator) -> Self:
         """With patches where these draws came out heaviest."""

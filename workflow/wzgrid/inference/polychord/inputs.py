@@ -42,7 +42,11 @@ def _parameter(parameter: Parameter) -> Info:
     if isinstance(prior := parameter.prior, Fixed):
         return {"value": prior.value}
     if isinstance(prior, Normal):
-        return {"prior": {"dist": "norm", "loc": prior.mean, "scale": prior.sd}}
+        shape = {"dist": "norm", "loc": prior.mean, "scale": prior.sd}
+        if prior.limits:
+            a, b = ((end - prior.mean) / prior.sd for end in prior.limits)
+            shape |= {"dist": "truncnorm", "a": a, "b": b}
+        return {"prior": shape}
     return {"prior": dict(zip(("min", "max"), parameter.bounds, strict=True))}
 
 
