@@ -65,7 +65,9 @@ class Distances:
         transverse, radial = distance[: len(self.bao_z)], slowness[self.rows]
         mean = np.cbrt(self.bao_z[:, None] * transverse**2 * radial)
         kind = self.quantities[:, None]
-        bao = np.where(kind == "DM_over_rs", transverse, np.where(kind == "DH_over_rs", radial, mean))
+        bao = np.where(
+            kind == "DM_over_rs", transverse, np.where(kind == "DH_over_rs", radial, mean)
+        )
         return LIGHT * bao, 5 * np.log10((1 + self.sn_z[:, None]) * distance[len(self.bao_z) :])
 
     def likelihood(self, density, omegam, omk=0.0):
@@ -73,7 +75,10 @@ class Distances:
         bao, moduli = self.predicted(density, omegam, omk)
         precision = np.linalg.inv(self.bao_covariance)
         curvature, overlap = (bao * (precision @ bao)).sum(axis=0), self.bao @ precision @ bao
-        chi2, product = self.bao @ precision @ self.bao - overlap**2 / curvature, curvature / overlap
+        chi2, product = (
+            self.bao @ precision @ self.bao - overlap**2 / curvature,
+            curvature / overlap,
+        )
         span = np.log(np.minimum(200, product / 20) / np.maximum(100, product / 100)).clip(0)
         share = product**2 * np.sqrt(2 * np.pi / curvature) * span / (80 * 100)
         precision, residuals = np.linalg.inv(self.sn_covariance), self.moduli[:, None] - moduli
@@ -89,7 +94,9 @@ class Distances:
         means = []
         for seed in range(8):
             unit = qmc.Sobol(max(len(priors), 1), seed=seed).random(size // 8 if priors else 1).T
-            points = {name: prior.ppf(u) for (name, prior), u in zip(priors.items(), unit, strict=False)}
+            points = {
+                name: prior.ppf(u) for (name, prior), u in zip(priors.items(), unit, strict=False)
+            }
             rows = np.flatnonzero(require(**points)) if require else np.arange(unit.shape[1])
             chunks = np.split(rows, range(CHUNK, len(rows), CHUNK))
             total = sum(self._summed(w, {n: x[c] for n, x in points.items()}) for c in chunks)

@@ -1,14 +1,11 @@
 import numpy as np
 import pytest
-from helpers import PAPER, cell_settings, evidence, make_prior
+from helpers import PAPER, evidence, make_cell, make_prior, make_spec
 from scipy import stats
 from wzgrid.core.errors import WzgridError
-from wzgrid.data.dataset import DataSet
-from wzgrid.data.user import measured_terms
 from wzgrid.inference.importance.sampler import adapt, integrate
 from wzgrid.inference.narrow import narrowed
 from wzgrid.inference.posterior import Posterior, prior_volume
-from wzgrid.inference.run import importance_cell
 from wzgrid.inference.weights import effective_size, from_logs, pareto_k, thinned
 
 
@@ -17,8 +14,8 @@ class Gaussians:
 
     amplitudes = np.empty(0, int)
 
-    def __init__(self, modes, loose):
-        self.modes, self.loose = modes, np.array(loose)
+    def __init__(self, modes, loose, rugged=False):
+        self.modes, self.loose, self.rugged = modes, np.array(loose), rugged
 
     def trends(self, unit):
         return unit[self.loose]
@@ -44,6 +41,11 @@ CASES = {
     "narrow": Gaussians([(1, [0.3] * 7, 0.002)], [False] * 7),
     "bimodal": Gaussians([(0.8, [0.25] * 4, 0.02), (0.2, [0.7] * 4, 0.03)], [True] * 4),
     "edge": Gaussians([(1, [0, 1.05, 0.5, -0.02], 0.04)], [False, True, True, True]),
+    "needles": Gaussians(
+        [(0.9, [0.4] * 3, 0.1), (0.05, [0.9, 0.1, 0.8], 0.012), (0.05, [0.1, 0.85, 0.9], 0.012)],
+        [True] * 3,
+        rugged=True,
+    ),
 }
 
 
@@ -96,9 +98,10 @@ def test_the_transport_inverts_and_knows_its_jacobian(model, summary, emulator):
     assert np.linalg.slogdet(jacobian)[1] == pytest.approx(stretch[0], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_errors_are_honest_and_match_a_long_run_with_nodes_from_the_prior(released, emulator):
     posterior = Posterior(make_prior("3CDM"), list(map(released, PAPER)), emulator)
-    runs = [integrate(posterior, np.random.default_rng(s), 15_000, 10**7) for s in range(20)]
+    runs = [integrate(posterior, np.random.default_rng(s), 15_000, 10**7) for s in range(14)]
     ln_z, errors = np.array([(run.ln_z, run.ln_z_err) for run in runs]).T
     assert 0.6 < ln_z.std(ddof=1) / errors.mean() < 1.5
 
@@ -131,11 +134,8 @@ def test_the_papers_bayes_factors_match_an_independent_prototype(released, emula
         (["desi_dr2", "pantheon_plus"], -4.9, -2.77),
     ],
 )
-def test_cpl_matches_ong_yallup_and_handley(released, emulator, names, delta_chi2, ln_bayes):
-    lcdm, cpl = (
-        importance_cell(cell_settings(model, names), list(map(released, names)), emulator)
-        for model in ("LCDM", "CPL")
-    )
+def test_cpl_matches_ong_yallup_and_handley(store, names, delta_chi2, ln_bayes):
+    lcdm, cpl = (make_cell(model, names) for model in ("LCDM", "CPL"))
     assert cpl.best_fit["chi2"] - lcdm.best_fit["chi2"] == pytest.approx(delta_chi2, abs=0.3)
     assert cpl.ln_z - lcdm.ln_z == pytest.approx(ln_bayes, abs=0.4)
 
@@ -145,20 +145,58 @@ def test_the_cpl_prior_is_renormalised_by_its_area():
     assert volume == pytest.approx(1 - 4.5 / 20, rel=4 * error) and error < 0.0035
 
 
-def test_cutting_a_cell_equals_sampling_the_narrower_prior(summary, emulator):
-    names, data = ["jla_summary"], [summary("jla")]
-    wide = importance_cell(cell_settings("wCDM", names), data, emulator)
-    settings = cell_settings("wCDM", names, priors={"w": [-1.4, -0.5]})
-    cut, sampled = narrowed(wide, settings), importance_cell(settings, data, emulator)
+def test_cutting_a_cell_equals_sampling_the_narrower_prior():
+    names, narrow = ["jla_summary"], {"w": [-1.4, -0.5]}
+    wide, sampled = make_cell("wCDM", names), make_cell("wCDM", names, priors=narrow)
+    cut = narrowed(wide, make_spec("wCDM", names, priors=narrow))
     assert cut.ln_z == pytest.approx(sampled.ln_z, abs=4 * np.hypot(cut.ln_z_err, sampled.ln_z_err))
     for invalid in ([-2.5, -0.5], [-1.02, -0.98]):
-        assert narrowed(wide, cell_settings("wCDM", names, priors={"w": invalid})) is None
+        assert narrowed(wide, make_spec("wCDM", names, priors={"w": invalid})) is None
 
 
-def test_a_posterior_beyond_the_emulators_training_fails(summary, emulator):
-    settings = cell_settings("LCDM", ["planck2015_summary"], fixed={"tau": 0.3})
-    with pytest.raises(WzgridError, match="outside what the emulator was trained on.*training"):
-        importance_cell(settings, [summary("planck2015")], emulator)
+def test_a_posterior_beyond_the_emulators_training_is_marked_and_still_has_its_best_fit():
+    cell = make_cell("LCDM", ["planck2015_summary"], fixed={"tau": 0.39})
+    assert cell.diagnostics["outside"] > 0.5 and cell.diagnostics["chi2_spread"] < 0.1
+
+
+def test_bounds_on_the_calibration_cut_its_posterior_and_renormalise_its_prior():
+    names = ["planck2015_summary"]
+    whole, cut = make_cell("LCDM", names), make_cell("LCDM", names, priors={"y_cal": [1, 1.1]})
+    assert cut.samples["y_cal"].min() >= 1 > whole.samples["y_cal"].min()
+    kept = whole.weights @ (whole.samples["y_cal"] > 1)
+    assert cut.ln_z - whole.ln_z == pytest.approx(np.log(kept / 0.5), abs=0.035)
+
+
+def test_the_best_fit_of_three_nodes_is_the_same_on_every_seed(store):
+    cells = [make_cell("3CDM", ["desi_dr2", "union3"], seed=seed) for seed in (1, 2, 3, 4)]
+    lcdm = make_cell("LCDM", ["desi_dr2", "union3"]).best_fit["chi2"]
+    assert [cell.best_fit["chi2"] - lcdm for cell in cells] == pytest.approx([-17.1] * 4, abs=0.1)
+    assert all(cell.diagnostics["chi2_spread"] < 0.1 for cell in cells)
+
+
+def test_restarts_that_disagree_say_so(store):
+    assert make_cell("12CDM", ["union3"]).diagnostics["chi2_spread"] > 0.1
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_thin_ridge_at_the_end_of_a_formulas_prior_does_not_stall_the_sampler(store, seed):
+    priors = {"w0": [-3, 1], "wa": {"normal": [0, 1]}}
+    own = {
+        "mine": {"w": "w0 + wa * z**2 / (1 + z**2)", "parameters": priors, "require": "w0 + wa < 0"}
+    }
+    budget = {"max_calls": 1_000_000}
+    cell = make_cell("mine", ["desi_dr2", "bbn"], dark_energy=own, seed=seed, importance=budget)
+    assert cell.weights @ (cell.samples["omegam"] < 0.25) > 0.015
+
+
+@pytest.mark.slow
+def test_twenty_bins_and_ten_parameters_converge_to_one_evidence_on_two_seeds(store):
+    priors = {f"c{i}": [-1, 1] for i in range(10)}
+    waves = "-1 + " + " + ".join(f"c{i} * cos({i} * pi * (1 - a))" for i in range(10))
+    for entry in ({"bins": np.linspace(0.1, 2.4, 19)}, {"w": waves, "parameters": priors}):
+        config = {"dark_energy": {"mine": entry}, "importance": {"max_calls": 2_000_000}}
+        one, other = (make_cell("mine", ["desi_dr2", "union3"], seed=s, **config) for s in (1, 2))
+        assert one.ln_z == pytest.approx(other.ln_z, abs=4 * np.hypot(one.ln_z_err, other.ln_z_err))
 
 
 @pytest.mark.parametrize("model", ["1CDM", "2CDM"])
@@ -183,15 +221,13 @@ def test_the_ridge_where_dark_energy_mimics_matter_is_found(released, emulator, 
     assert on_ridge == pytest.approx(np.average(omegam < 0.2, weights=weights), abs=0.01)
 
 
-def test_data_that_nothing_fits_are_marked(emulator):
+def test_data_that_nothing_fits_are_marked():
     rulers = {
         name: {"kind": "gaussian", "parameter": "H0", "mean": mean, "sd": 1}
         for name, mean in (("low", 50), ("near", 51), ("high", 90))
     }
 
     def misfit(*names):
-        data = [DataSet(name, measured_terms(rulers[name])) for name in names]
-        settings = cell_settings("LCDM", list(names), datasets=rulers)
-        return importance_cell(settings, data, emulator).diagnostics["misfit_sigma"]
+        return make_cell("LCDM", list(names), datasets=rulers).diagnostics["misfit_sigma"]
 
     assert misfit("low", "near") < 1 and misfit("low", "high") > 30

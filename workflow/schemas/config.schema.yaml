@@ -46,15 +46,15 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      w: {description: wCDM's w and every node's., default: [-2, -0.01], $ref: "#/$defs/w_range"}
+      w: {description: "wCDM's w, and every node's and bin's.", default: [-2, -0.01], $ref: "#/$defs/w_range"}
       z:
         description: Internal nodes lie in this range; the last node is at its top.
         default: [0.01, 3]
         $ref: "#/$defs/pair"
         items: {minimum: 0, maximum: 10}
-      w0: {description: CPL's w today., default: [-3, 1], $ref: "#/$defs/w_range"}
+      w0: {description: w today in CPL and the other built-in forms., default: [-3, 1], $ref: "#/$defs/w_range"}
       wa:
-        description: CPL's slope, with w0 + wa < 0.
+        description: Their slope, restricted to w < 0 in the far past.
         default: [-3, 2]
         $ref: "#/$defs/pair"
         items: {minimum: -10, maximum: 10}

@@ -4,6 +4,8 @@ import numpy as np
 
 from wzgrid.core.arrays import Array
 
+_CAPPED = 4
+
 
 def from_logs(log_weights: Array) -> Array:
     """Weights with a peak of one."""
@@ -32,6 +34,11 @@ def pareto_k(weights: Array) -> float:
     shapes = np.log1p(-rates[:, None] * excess).mean(axis=1)
     support = from_logs(count * (np.log(-rates / shapes) - shapes - 1))
     return float(np.log1p(-(support @ rates / support.sum()) * excess).mean())
+
+
+def capped(weights: Array) -> Array:
+    """For a fit, in which a few huge weights would each claim a component."""
+    return np.minimum(weights, np.partition(weights, -_CAPPED)[-_CAPPED] or 1.0)
 
 
 def thinned(weights: Array, floor: float, uniforms: Array) -> tuple[Array, Array]:

@@ -60,6 +60,7 @@ def _check_grid(study: Study) -> None:
                 f"The data set {twice[0]!r} is listed more than once in `always` and `optional`."
             )
         seen.add(frozenset(held))
+    for combination in study.combinations:
         study.likelihoods(combination)
         if len(combination) > MAX_NAME:
             raise WzgridError(f"{combination} is too long for a file name: use shorter names.")

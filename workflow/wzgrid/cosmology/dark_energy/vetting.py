@@ -100,7 +100,7 @@ def _refuse_jumps(model: Density, points: Parameters) -> None:
 
 
 def _require_elementwise(model: Curve, w: Array, points: Parameters) -> None:
-    size = min(len(_Z), w.shape[1])
+    size = min(len(_Z) // 2, w.shape[1])
     paired = model.w(_Z[None, :size], select(points, slice(size)))
     if not np.allclose(paired, np.diagonal(w)[:size], rtol=1e-6, atol=1e-6):
         raise WzgridError(

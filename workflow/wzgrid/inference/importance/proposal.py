@@ -10,7 +10,7 @@ from wzgrid.core.arrays import Array
 from wzgrid.inference.importance.mixture import Mixture
 from wzgrid.inference.importance.patches import patched
 from wzgrid.inference.importance.transport import Shear, Target, Transport
-from wzgrid.inference.weights import effective_size, thinned, typical_weight
+from wzgrid.inference.weights import capped, effective_size, thinned, typical_weight
 
 _WIDE_SHARE, _SPREAD_SHARE, _DEFENSIVE_SHARE = 0.15, 0.15, 0.15
 _PRIOR_SHARES = (0.005, 0.3)
@@ -95,8 +95,7 @@ class Proposal:
         return unit, peak + np.log(np.exp(np.maximum(logs - peak, -50)).sum(axis=0))
 
     def refitted(self, unit: Array, weights: Array, rng: np.random.Generator) -> Self:
-        # A few huge weights would each claim a component.
-        weights = np.minimum(weights, np.partition(weights, -4)[-4] or 1.0)
+        weights = capped(weights)
         rows, weights = thinned(weights, 0.3 * typical_weight(weights), rng.random(len(weights)))
         unit, weights, loose = unit[:, rows], weights / weights.sum(), self.target.loose
         shear, shift = Shear.fit(self.target, unit, weights)

@@ -6,7 +6,6 @@ frozen, and the evidence comes from fresh draws alone, so that adapting cannot b
 
 import logging
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
@@ -14,10 +13,18 @@ from wzgrid.core.arrays import Array
 from wzgrid.core.errors import WzgridError
 from wzgrid.inference.importance.proposal import Proposal
 from wzgrid.inference.importance.transport import Target
-from wzgrid.inference.weights import effective_size, from_logs, pareto_k, thinned, typical_weight
+from wzgrid.inference.weights import (
+    capped,
+    effective_size,
+    from_logs,
+    pareto_k,
+    thinned,
+    typical_weight,
+)
 
 MAX_PARETO_K, _SAFE_PARETO_K = 0.7, 0.5
-_ATTEMPTS_A_SIZE, _PATIENCE, _SEARCHES = 5, 12, 3
+_ATTEMPTS_A_SIZE, _SEARCHES, _CROWD = 4, 3, 4
+_EFFICIENT, _PATIENCE, _MOST_DRAWS = 0.45, 12, 100_000
 _MAX_STAGES, _MAX_REFINEMENTS, _REFINEMENT = 80, 3, 4096
 _BATCH, _TRIAL = 16_384, 10_000
 
@@ -70,14 +77,16 @@ def _next_power(draws: Draws, low: float, high: float, wanted: float) -> float:
     return low
 
 
-def adapt(
-    target: Target, rng: np.random.Generator, power: float = 1.0, start: Proposal | None = None
-) -> tuple[Proposal, int]:
-    """A proposal for the prior times L**power, and the likelihood calls that it took."""
-    proposal, dimensions = start or Proposal.prior(target), len(target.loose)
-    wanted = 60 + 12 * dimensions + dimensions**2 // 2
-    size = usual = 10 * wanted
-    reached, calls = 0.0, 0
+def _least_size(target: Target) -> int:
+    """The effective number of points that a fit of the proposal needs."""
+    dimensions = len(target.loose)
+    return 60 + 12 * dimensions + dimensions**2 // 2
+
+
+def _tempered(proposal: Proposal, rng: np.random.Generator, power: float) -> tuple[Proposal, int]:
+    # A narrow mode that no draw comes near at one power is harder still to find at the next.
+    least = wanted = _least_size(proposal.target) * (_CROWD if proposal.target.rugged else 1)
+    size, reached, calls = 10 * least, 0.0, 0
     for _ in range(_MAX_STAGES):
         draws = draw(proposal, size, rng)
         calls += size
@@ -90,27 +99,51 @@ def adapt(
         proposal = proposal.refitted(draws.x, from_logs(draws.log_weights(reached)), rng)
         logging.getLogger(__name__).debug("Tempering: L^%.3g after %d calls", reached, calls)
         if reached == power:
-            break
+            return proposal, calls
         if not previous:
-            size = usual
+            size = 10 * least
         elif reached < 1.5 * previous:
-            size, wanted = min(size * 5 // 4, 100_000), max(wanted * 4 // 5, 5 * dimensions + 20)
-    else:
-        raise WzgridError("The sampler could not find the posterior: it is too narrow or curved.")
-    pool: list[Draws] = []
+            size = min(size * 5 // 4, _MOST_DRAWS)
+            wanted = max(wanted * 4 // 5, least // (2 if size < _MOST_DRAWS else 8))
+    raise WzgridError("The sampler could not find the posterior: it is too narrow or curved.")
+
+
+def adapt(
+    target: Target, rng: np.random.Generator, power: float = 1.0, start: Proposal | None = None
+) -> tuple[Proposal, int]:
+    """A proposal for the prior times L**power, and the likelihood calls that it took."""
+    proposal, calls = _tempered(start or Proposal.prior(target), rng, power)
+    least, pool = _least_size(target), []
+    size = 20 * least + _REFINEMENT * bool(target.loose.any())
     for _ in range(_MAX_REFINEMENTS):
-        pool.append(draw(proposal, 2 * usual + _REFINEMENT * bool(target.loose.any()), rng))
-        calls += len(pool[-1].log_like)
-        draws = _joined(pool)
-        weights = from_logs(draws.log_weights(power))
-        proposal = proposal.refitted(draws.x, weights, rng)
-        last = from_logs(pool[-1].log_weights(power))
-        efficiency = effective_size(last) / len(last)
-        if efficiency > 0.45:
+        pool.append(draw(proposal, size, rng))
+        calls += size
+        draws, last = _joined(pool), from_logs(pool[-1].log_weights(power))
+        weights, efficiency = from_logs(draws.log_weights(power)), effective_size(last) / size
+        if enough := _fit_size(weights) > least / 2:
+            proposal = proposal.refitted(draws.x, weights, rng)
+        if efficiency > _EFFICIENT:
             break
-    if efficiency < 0.45 or pareto_k(last) > _SAFE_PARETO_K:
+    if enough and (efficiency < _EFFICIENT or pareto_k(last) > _SAFE_PARETO_K):
         proposal = proposal.mended(draws.x, weights, rng)
     return proposal, calls
+
+
+def _fit_size(weights: Array) -> float:
+    """The effective size as a fit sees it."""
+    return effective_size(capped(weights))
+
+
+def _improved(proposal: Proposal, run: "_Run", attempt: int, rng: np.random.Generator) -> Proposal:
+    """Patches mend a tail. A proposal that is poor all over is fitted anew first."""
+    logging.getLogger(__name__).info(
+        "%d draws: an effective size of %.0f, and k = %.2f", run.drawn, run.size, run.pareto_k()
+    )
+    kept = _joined(run.kept)
+    weights = from_logs(kept.log_weights())
+    if _fit_size(weights) * _PATIENCE < run.drawn and attempt % _ATTEMPTS_A_SIZE == 0:
+        proposal = proposal.refitted(kept.x, weights, rng)
+    return proposal.mended(kept.x, weights, rng)
 
 
 def integrate(
@@ -122,11 +155,11 @@ def integrate(
 ) -> Estimate:
     """The evidence and at least `wanted_size` effective samples, or an error."""
     proposal, calls = adapt(target, rng, start=start)
-    for attempt in count():
-        run, goal = _Run(), wanted_size
-        trial = _TRIAL * 2 ** (attempt // _ATTEMPTS_A_SIZE)
-        # At first a doubtful tail is mended too, which costs less than living with it.
-        limit = _SAFE_PARETO_K if attempt < 2 else MAX_PARETO_K
+    attempt = 0
+    while True:
+        run, goal, growth = _Run(), wanted_size, 2 ** (attempt // _ATTEMPTS_A_SIZE)
+        # At first a doubtful tail or a low yield is mended too, which costs less than bearing it.
+        choosy, searching = attempt < 2, target.rugged and attempt < _SEARCHES
         while True:
             if calls > max_calls:
                 raise WzgridError(
@@ -138,14 +171,12 @@ def integrate(
             run.add(draw(proposal, size, rng), rng)
             calls += size
             done = run.size >= 1.06 * goal
-            if not done and run.drawn < trial:
+            if not done and not run.can_teach(_TRIAL * growth, 2 * _least_size(target)):
                 continue
-            tail = run.pareto_k()
-            if tail >= limit or (target.rugged and attempt < _SEARCHES):
+            tail, slow = run.pareto_k(), run.size * _PATIENCE < run.drawn
+            if searching or tail >= MAX_PARETO_K or (choosy and (slow or tail > _SAFE_PARETO_K)):
                 break
-            if not done and run.size * _PATIENCE * trial / _TRIAL < run.drawn:
-                break
-            limit = MAX_PARETO_K
+            choosy = False
             if done:
                 estimate = run.estimate(calls, rng)
                 # Above k = 0.5 the error itself is noisy, so take twice the samples.
@@ -153,15 +184,14 @@ def integrate(
                 if effective_size(estimate.weights) >= margin * wanted_size:
                     return estimate
                 goal = max(margin * wanted_size, goal * 1.03)
-        logging.getLogger(__name__).info(
-            "%d draws had an effective size of %.0f and k = %.2f", run.drawn, run.size, tail
-        )
-        kept = _joined(run.kept)
-        weights = from_logs(kept.log_weights())
-        if attempt % _ATTEMPTS_A_SIZE == _ATTEMPTS_A_SIZE - 1 and run.size * _PATIENCE < run.drawn:
-            proposal = proposal.refitted(kept.x, weights, rng)
-        else:
-            proposal = proposal.mended(kept.x, weights, rng)
+            elif (
+                run.size * _PATIENCE * growth < run.drawn
+                and run.drawn > _TRIAL * growth * 8
+                and run.size < goal / 4
+            ):
+                break
+        proposal = _improved(proposal, run, attempt, rng)
+        attempt += 1
 
 
 class _Run:
@@ -177,7 +207,18 @@ class _Run:
         return float(np.exp(2 * self._log_sum - self._log_squares)) if self.kept else 0.0
 
     def pareto_k(self) -> float:
-        return pareto_k(from_logs(np.concatenate([draws.log_weights() for draws in self.kept])))
+        return pareto_k(self._weights())
+
+    def can_teach(self, least_draws: int, least_size: float) -> bool:
+        """Whether there is enough to judge the proposal by, and to improve it."""
+        return (
+            self.drawn >= least_draws
+            and bool(self.kept)
+            and _fit_size(self._weights()) >= least_size
+        )
+
+    def _weights(self) -> Array:
+        return from_logs(np.concatenate([draws.log_weights() for draws in self.kept]))
 
     def next_batch(self, wanted_size: float) -> int:
         missing = self.drawn * (1.08 * wanted_size / self.size - 1) if self.kept else wanted_size

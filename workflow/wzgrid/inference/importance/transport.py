@@ -21,8 +21,11 @@ _UNIFORM_VARIANCE = 1 / 12
 _SLOPE = np.sqrt(_UNIFORM_VARIANCE)
 _LINEAR, _CUBIC = 0.7978845608, 0.0356774081
 _NEARLY_ONE = 1 - 1e-14
-_CAUTION, _LOOSEST = np.array([1.3, 2.5, 4.0]), 0.7
-"""Factors on the variances of the tightest averages: trusting them in full leaves holes."""
+_CAUTION, _LOOSEST, _FEW = np.array([0.3, 1.5, 3.0, 4.0]), 0.75, 5
+"""What is added to the variances of the tightest averages: trusting them in full leaves holes.
+
+Beyond a few amplitudes it fades, since the others can then make up for any one.
+"""
 _BLOCK, _RIDGE = 4096, 1e-3
 
 
@@ -144,7 +147,8 @@ def _tightest_averages(target: Target, unit: Array, weights: Array) -> tuple[Arr
     mean = white @ weights
     covariance = ((white - mean[:, None]) * weights) @ white.T + 1e-10 * np.eye(len(white))
     shrinkage, directions = np.linalg.eigh(covariance)
-    shrinkage = shrinkage[: len(_CAUTION)] * _CAUTION[: len(shrinkage)]
+    caution = 1 + _CAUTION * min(1, _FEW / len(target.amplitudes)) ** 2
+    shrinkage = shrinkage[: len(caution)] * caution[: len(shrinkage)]
     tight = np.flatnonzero(shrinkage < _LOOSEST)
     rows = directions[:, tight].T * np.sqrt(1 / shrinkage[tight] - 1)[:, None]
     return rows @ whitening, rows @ mean / (1 - shrinkage[tight])
