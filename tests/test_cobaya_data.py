@@ -1,5 +1,6 @@
 """Data sets of kind cobaya."""
 
+import logging
 import sys
 from copy import deepcopy
 
@@ -234,6 +235,18 @@ def test_it_passes_the_camb_check_beside_planck(packages, model, likelihood, nam
     result = fit(model, ["planck2018", "mine"], progress=False, **mine(likelihood))
     assert_same_fit(result.cell, make_cell(model, ["planck2018", name]))
     assert 0 < result.check.camb_scatter < 0.1
+
+
+def test_a_likelihood_leaves_the_screen_as_it_was(monkeypatch):
+    class Talkative(Likelihood):
+        params = {"H0": None}
+
+        def initialize(self):
+            logging.debug("As cobaya does on import.")
+
+    monkeypatch.setattr(logging.root, "handlers", [])
+    make_spec("LCDM", ["mine"], **mine({"x": Talkative}))
+    assert logging.root.handlers == []
 
 
 def test_a_class_that_is_defined_again_is_set_up_again():

@@ -49,6 +49,8 @@ _set_ups: dict[str, tuple[list[tuple[int, int]], "Blocks"]] = {}
 @contextmanager
 def cobaya_errors(doing: str) -> Iterator[None]:
     """The user's code runs in here, and may raise anything."""
+    # With no handler, a `logging.debug` in cobaya would add one that prints all of Snakemake's log.
+    logging.root.addHandler(silent := logging.NullHandler())
     try:
         with NoLogging(logging.CRITICAL):
             yield
@@ -59,6 +61,8 @@ def cobaya_errors(doing: str) -> Iterator[None]:
         if isinstance(error, AttributeError) and isinstance(error.obj, Provider):
             cause = f"it calls {error.name} without asking for that in its requirements."
         raise WzgridError(f"cobaya cannot {doing}: {cause}") from error
+    finally:
+        logging.root.removeHandler(silent)
 
 
 def strict(likelihoods: Info) -> Info:
