@@ -85,18 +85,23 @@ def _modules(likelihood: Any) -> set[ModuleType]:
     return found
 
 
-def _with_neighbours(sources: set[Path]) -> set[Path]:
-    """With the modules in their own folders or packages that they import, if only for a number."""
+def _imported(source: Path) -> Iterator[Path]:
+    """The modules that it imports from its own folder or package, but from no other library."""
+    packages = list(takewhile(lambda folder: (folder / "__init__.py").exists(), source.parents))
+    for name in read_code(decode_source(source.read_bytes()))[1]:
+        for folder in {source.parent, *(package.parent for package in packages)}:
+            first, *rest = name.split(".")
+            if folder not in _LIBRARIES or folder / first in packages:
+                stem = folder.joinpath(first, *rest)
+                yield from filter(Path.is_file, (stem.with_suffix(".py"), stem / "__init__.py"))
+
+
+def _with_imports(sources: set[Path]) -> set[Path]:
+    """A module may take a mere number from another, which `_modules` cannot trace."""
     waiting, found = set(sources), set()
     while waiting:
         found.add(source := waiting.pop())
-        if source.suffix == ".py":
-            inside = takewhile(lambda folder: (folder / "__init__.py").exists(), source.parents)
-            folders = {source.parent, *(package.parent for package in inside)} - {*_LIBRARIES}
-            names = read_code(decode_source(source.read_bytes()))[1]
-            stems = (folder.joinpath(*name.split(".")) for folder in folders for name in names)
-            paths = (p for stem in stems for p in (stem.with_suffix(".py"), stem / "__init__.py"))
-            waiting |= set(filter(Path.is_file, paths)) - found
+        waiting |= set(_imported(source) if source.suffix == ".py" else ()) - found
     return found
 
 
@@ -112,7 +117,7 @@ def _named(likelihood: Any) -> Iterator[Path]:
 def files_of(likelihoods: list[Any], opened: Opened) -> list[str]:
     """Their data and their own code, but nothing of other libraries."""
     modules = {module for likelihood in likelihoods for module in _modules(likelihood)}
-    sources = _with_neighbours({Path(_source(module)).resolve() for module in modules})
+    sources = _with_imports({Path(_source(module)).resolve() for module in modules})
     packages = [source.parent for source in sources if source.parent not in _LIBRARIES]
     read = opened.read.union(*(_read_on_import[module.__name__] for module in modules))
     foreign = {path for path in read if _under(path, [*_LIBRARIES, *_SYSTEM])}
