@@ -85,4 +85,5 @@ def test_a_label_is_mathematics_only_if_it_is_plain(label, expected):
 def test_text_stays_text_in_markdown_and_html():
     blocks = ["# <b>$a_1$|", Grid(["x"], [["a|b\n< 0.1"]])]
     assert as_markdown(blocks).splitlines()[::4] == [r"\# \<b\>\$a\_1\$\|", r"| a\|b < 0.1 |"]
+    assert as_markdown([["1. a #", "- b"]]) == "- 1\\. a \\#\n- \\- b\n"
     assert "&lt;b&gt;$a_1$|" in as_html(blocks)

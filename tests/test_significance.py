@@ -158,6 +158,25 @@ def test_the_largest_deviation_weighs_models_by_their_evidence():
     assert largest_deviations(by_model, {"LCDM": 2, "A": 2, "B": 1}) == pytest.approx([0.5])
 
 
+def test_with_every_parameter_fixed_the_bayes_factors_of_mocks_are_gaussian(tmp_path, monkeypatch):
+    """Between two points that are chi^2 apart, ln B has the mean -chi^2 / 2 and variance chi^2."""
+    monkeypatch.chdir(tmp_path)
+    survey = {"kind": "mock", "z": [0.5], "errors": {"H": [0.02]}}
+    survey["truth"] = {"H0": 70, "omegam": 0.3}
+    fixed = {"w": -0.8, "H0": 70, "omegam": 0.3, "rdrag": 147}
+    config = {"models": ["wCDM"], "always": ["survey"], "optional": [], "fixed": fixed}
+    config |= {"datasets": {"survey": survey}, "calibration": {"mocks": 300}}
+    study = reconstructed(sampled(config))
+    for cell in study.cells:
+        analyse_mocks(study, *cell)
+    tabulate_false_alarms(study)
+    ratio = np.sqrt((0.3 * 1.5**3 + 0.7 * 1.5**0.6) / (0.3 * 1.5**3 + 0.7))
+    distance = (ratio - 1) / 0.02
+    law = stats.norm(-(distance**2) / 2, distance)
+    assert stats.kstest(read_table(study, "mocks")["ln_bayes"], law.cdf).pvalue > 0.001
+    assert read_table(study, "false_alarm")["p_value"][0] == pytest.approx(0.5, abs=0.1)
+
+
 @pytest.mark.slow
 def test_mocks_beyond_the_training_get_more_of_it_or_no_p_value(tmp_path, monkeypatch, store):
     monkeypatch.chdir(tmp_path)

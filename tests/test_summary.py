@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from tabulated import (
+    edit_cell,
     fail_cell,
     reconstructed,
     sampled,
@@ -12,7 +13,8 @@ from tabulated import (
     working_copy,  # noqa: F401
 )
 from wzgrid.analysis.tables import read_table
-from wzgrid.jobs import reconstruction, writeup
+from wzgrid.jobs import named_targets, reconstruction, writeup
+from wzgrid.study.side_studies import side_studies
 from wzgrid.study.targets import write_stamp
 from wzgrid.study.validation import study_from
 from wzgrid.writeup.advice import repeated_options
@@ -82,7 +84,7 @@ def test_the_summary_opens_with_each_models_numbers(study, stored):
     [
         (6.0, "wCDM is favoured over ΛCDM (ln B = +6.00"),
         (0.5, "do not choose between ΛCDM and its best rival, wCDM (ln B = +0.50"),
-        (-3.0, "ΛCDM is favoured over every other model. The closest is wCDM (ln B = -3.00"),
+        (-3.0, "ΛCDM is favoured over wCDM (ln B = -3.00"),
     ],
 )
 def test_the_verdict_follows_the_numbers(study, ln_bayes, sentence):
@@ -107,6 +109,32 @@ def test_data_that_no_model_fits_are_marked_everywhere_and_get_no_verdict(study)
         assert shown and all("no model fits" in x and "decisive" not in x for x in shown)
     screen = screen_findings(study)
     assert len(screen) <= MOST_LINES and any("No model fits" in x and "high" in x for x in screen)
+
+
+def test_the_screen_names_every_combination_that_no_model_fits(study):
+    for model, combination in study.cells:
+        edit_cell(study, model, combination, diagnostics={"misfit_sigma": 9.0})
+    tabulate(study)
+    screen = screen_findings(study)
+    warnings = " ".join(line for line in screen if line.startswith(("No model fits", "Nor does")))
+    assert all(study.sources[name].label in warnings for name in study.dataset_names)
+    assert len(screen) <= MOST_LINES
+
+
+def test_a_study_with_no_result_has_a_summary_and_no_number(study):
+    for cell in study.cells:
+        fail_cell(study, *cell, "No.")
+    for side in side_studies(study).values():
+        for cell in side.cells:
+            fail_cell(side, *cell, "No.")
+        tabulate(side)
+    reconstructed(study)
+    for cell in study.cells:
+        named_targets.analyse_mocks(study, *cell)
+    for table in ("tension", "false_alarms", "sensitivity"):
+        getattr(named_targets, f"tabulate_{table}")(study)
+    text = summary_of(study)
+    assert text.count("A result is missing") > 3 and not re.search(r"\d(σ| ±)", text)
 
 
 def test_a_failed_cell_is_named_and_gets_no_probability(study):

@@ -146,5 +146,6 @@ def constraints(prior: Prior, samples: Parameters, weights: Array) -> dict[str, 
     # A calibration's prior is a measurement, and a node's place is no assumption.
     own = [p for p in prior.sampled if p.role != Role.NUISANCE]
     own += [p for p in prior.derived if p.edges and p.role == Role.DERIVED]
-    found = _inherited(found, scores, [p for p in own if p.name in scores])
+    if scores:
+        found = _inherited(found, scores, [p for p in own if p.name in scores])
     return {name: found.get(name, Constraint()) for name in samples}

@@ -139,6 +139,13 @@ def _expansion(z: Array, prior: Prior, points: Parameters, weights: Array) -> Hi
     return histograms(values, COMPANION_BINS, np.full(len(rows), 1 / len(rows)))[0]
 
 
+def _latin_hypercube(prior: Prior, rng: np.random.Generator) -> Parameters:
+    """Even in each parameter, which takes the noise out of the prior under a narrow band."""
+    shares = ((rng.permutation(BLOCK) + rng.random(BLOCK)) / BLOCK for _ in prior.sampled)
+    pairs = zip(prior.sampled, shares, strict=True)
+    return prior.complete({p.name: p.distribution.quantile(share) for p, share in pairs}, BLOCK)
+
+
 def prior_draws(prior: Prior, seed: int, size: int = PRIOR_DRAWS) -> Parameters:
     """What the restrictions leave of `size` draws, or of more if that is under a quarter."""
     rng = random_stream(seed, "prior", prior.model, prior.basis)
@@ -146,7 +153,7 @@ def prior_draws(prior: Prior, seed: int, size: int = PRIOR_DRAWS) -> Parameters:
     batches: list[Parameters] = []
     drawn = kept = 0
     while drawn < size or (kept < size / 4 and drawn < _MOST_PRIOR_DRAWS):
-        points = prior.draw(BLOCK, rng)
+        points = _latin_hypercube(prior, rng)
         inside = inside_prior(prior, points)
         if inside.any():
             batches.append(with_matter(prior, select(points, inside)))

@@ -26,7 +26,7 @@ from wzgrid.cosmology.dark_energy.history import redshift_grid
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet, needs_of
-from wzgrid.inference.bank import TEMPERING, Bank
+from wzgrid.inference.bank import TEMPERING, Bank, MockPosterior
 from wzgrid.inference.cell import Cell, Failure
 from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.results import Results
@@ -107,6 +107,12 @@ def _emulators(
         added += size
 
 
+def _single_point(posterior: Posterior) -> MockPosterior:
+    """With every parameter fixed, the evidence is the likelihood."""
+    unit = np.empty((0, 1))
+    return MockPosterior(posterior.evaluate(unit)[1][0], 0.0, unit, np.ones(1))
+
+
 def _analysed(
     study: Study, posterior: Posterior, combination: str, mocks: Iterator[list[DataSet]]
 ) -> tuple[Mocks, float]:
@@ -114,7 +120,11 @@ def _analysed(
     prior, z = posterior.prior, redshift_grid(study.z_max)
     rng = random_stream(study.seed, "bank", prior.model, combination)
     wanted = LCDM_ERROR if prior.model == REFERENCE else MODEL_ERROR
-    found, rows, draws = Bank(posterior, rng).analyse(mocks, wanted), [], []
+    if prior.names:
+        found = Bank(posterior, rng).analyse(mocks, wanted)
+    else:
+        found = (_single_point(posterior.with_data(mock)) for mock in mocks)
+    rows, draws = [], []
     for result in counted(found, "Mocks", study.config["calibration"]["mocks"]):
         points = with_matter(prior, posterior.transform(result.unit.astype(float))[0])
         offset = prior.history(points).w(z) + 1

@@ -38,11 +38,12 @@ Block = Heading | Grid | Commands | list[str] | str
 
 def escape_markdown(text: str) -> str:
     """The sign of a limit, with a space after it, opens no tag and is left as it is."""
-    return re.sub(r"([\\`*_\[\]|&$~]|[<>](?! -?\d))", r"\\\1", " ".join(text.splitlines()))
+    return re.sub(r"([\\`*_\[\]|&$~#]|[<>](?! -?\d))", r"\\\1", " ".join(text.splitlines()))
 
 
 def _prose(text: str) -> str:
-    return re.sub(r"^([>#+-])", r"\\\1", escape_markdown(text.strip()))
+    """A start that would open a list or a quotation is escaped too."""
+    return re.sub(r"^(?=[>+-])|^\d+(?=[.)] )", r"\g<0>\\", escape_markdown(text.strip()))
 
 
 def _markdown(block: Block) -> str:

@@ -69,6 +69,8 @@ def conclusion(answers: Answers, combination: str) -> str:
     grade = f"{factor}, {verdict(best).split()[0]} on the Jeffreys scale"
     if best.evidence.ln_bayes > 0:
         return f"{name} is favoured over ΛCDM ({grade})."
+    if len(rivals) == 1:
+        return f"ΛCDM is favoured over {name} ({grade})."
     others = "every other model" + " that did not fail" * (len(rivals) < len(found) - 1)
     return f"ΛCDM is favoured over {others}. The closest is {name} ({grade})."
 

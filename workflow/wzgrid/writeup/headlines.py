@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from wzgrid.analysis.tables import model_label, origin_note, read_table
+from wzgrid.analysis.tables import combination_label, model_label, origin_note, read_table
 from wzgrid.study.grid import Study
 from wzgrid.writeup.answers import Answer, Answers, shared_parameters
 from wzgrid.writeup.bayes_table import missing, verdict
@@ -54,9 +54,11 @@ def _combination(answers: Answers, combination: str, room: int) -> list[str]:
 def screen_findings(study: Study) -> list[str]:
     """From the evidences, and from the parameters if that table has been made."""
     answers = _answers(study)
+    others = [combination_label(study, c) for c in answers.unfitted][MOST_WARNINGS:]
     warnings = [
         origin_note(study, study.dataset_names),
-        *_first(misfits(answers), MOST_WARNINGS, "combinations that no model fits"),
+        *misfits(answers)[:MOST_WARNINGS],
+        f"Nor does any model fit {'; '.join(others)}." if others else "",
         *_first(failed_cells(answers), MOST_WARNINGS, "failed cells"),
     ]
     lines: list[str] = []

@@ -93,8 +93,8 @@ def _moved_band(bands: pd.DataFrame) -> str:
         return ""
     far = extreme(bands, "by")
     return (
-        f" The mean w(z) without ΛCDM moves by at most {far.by:.2g}, at z = {far.z:g} with "
-        f"{far.variation}."
+        f" The mean w(z) without ΛCDM moves by at most {max(far.by, 0.01):.2f}, at "
+        f"z = {far.z:g} with {far.variation}."
     )
 
 
@@ -107,7 +107,7 @@ def sensitivity(study: Study) -> Iterator[Block]:
         if len(odds := rows_of(rows, model=REFERENCE)["probability"].dropna()):
             line = (
                 "Over all the priors tried, those on the models too, the probability of ΛCDM "
-                f"runs from {odds.min():.2g} to {odds.max():.2g}."
+                f"runs from {odds.min():.3f} to {odds.max():.3f}."
             )
         band = rows_of(averages, combination=str(combination))
         yield (line + _moved_band(band) + _remarks(rows)).strip()
