@@ -13,12 +13,13 @@ SCREEN = logging.getLogger("wzgrid.screen")
 """What goes here reaches the screen as well as a job's log."""
 COUNTER: ContextVar[Callable[[Iterable], Iterable] | None] = ContextVar("counter", default=None)
 """Set by a caller that shows progress in its own way."""
-_LOG_SECONDS = 20
+_LOG_SECONDS = 1
 
 
 def counted(items: Iterable[T], what: str, total: int | None = None) -> Iterable[T]:
-    """A bar on a terminal, and a line now and then in a log."""
+    """A bar on a terminal or in a log, from which a run's own bar takes its count."""
     if counter := COUNTER.get():
         return counter(items)
-    pause = 0.1 if sys.stderr.isatty() else _LOG_SECONDS
-    return tqdm(items, what, total, leave=False, mininterval=pause, delay=pause)
+    logged = not sys.stderr.isatty()
+    pause = _LOG_SECONDS if logged else 0.1
+    return tqdm(items, what, total, leave=logged, mininterval=pause, delay=pause)

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from snakemake.logging import ColorizingTextHandler, logger
@@ -38,6 +38,13 @@ def _step(job: Job) -> str:
     # As a module's, the rules have a prefix.
     named = (step for rule, step in _STEPS.items() if re.search(f"(^|_)({rule})$", job.name))
     return next(named, _OTHER_STEP)
+
+
+def _count(job: Job) -> str:
+    with suppress(OSError):
+        if found := _COUNT.search(Path(job.log[0]).read_bytes()[-500:].decode(errors="replace")):
+            return " ".join(found.groups())
+    return ""
 
 
 @contextmanager
@@ -85,15 +92,11 @@ class Progress:
         self._bar.update()
 
     def _tick(self) -> None:
-        """Show how far the oldest job has come, such as a check through its CAMB spectra."""
+        """Show how far a long job has come, such as a check through its CAMB spectra."""
         while not (self._bar.disable or self._closed.wait(0.5)):
-            for job in self._running[:1]:
-                self._bar.set_description_str(_step(job), refresh=False)
-                try:
-                    count = _COUNT.search(Path(job.log[0]).read_text(errors="replace")[-300:])
-                except OSError:
-                    count = None
-                self._bar.set_postfix_str(" ".join(count.groups()) if count else "")
+            if running := self._running[:]:
+                self._bar.set_description_str(_step(running[0]), refresh=False)
+                self._bar.set_postfix_str(next(filter(None, map(_count, running)), ""))
 
     def close(self) -> None:
         self._closed.set()
