@@ -55,7 +55,7 @@ def _check_grid(study: Study) -> None:
     seen: set[frozenset[str]] = set()
     for combination in study.combinations:
         held = combination.names
-        if twice := [n for n in held if held.count(n) > 1] or [combination] * ({*held} in seen):
+        if twice := [n for n in held if held.count(n) > 1] or held[-1:] * ({*held} in seen):
             raise WzgridError(
                 f"The data set {twice[0]!r} is listed more than once in `always` and `optional`."
             )

@@ -9,7 +9,7 @@ import numpy as np
 from wzgrid.core.arrays import Array
 from wzgrid.inference.importance.mixture import Mixture
 from wzgrid.inference.importance.patches import patched
-from wzgrid.inference.importance.transport import Shear, Target, Transport
+from wzgrid.inference.importance.transport import SLOPE, Shear, Target, Transport
 from wzgrid.inference.weights import capped, effective_size, thinned, typical_weight
 
 _WIDE_SHARE, _SPREAD_SHARE, _DEFENSIVE_SHARE = 0.15, 0.15, 0.15
@@ -51,7 +51,7 @@ class Proposal:
         )
 
     @cached_property
-    def _parts(self) -> list[tuple[float, Mixture, Transport]]:
+    def _parts(self) -> list[tuple[float, Mixture]]:
         """The fitted mixture, the prior in the loose coordinates, and the whole prior.
 
         The prior's tails are lighter than a Gaussian's, so the last alone bounds the weights.
@@ -67,32 +67,37 @@ class Proposal:
         if self.patches:
             fitted = Mixture.blend((1 - self.patches.shares.sum(), fitted), (1.0, self.patches))
         return [
-            (1 - _DEFENSIVE_SHARE - share, fitted, self.transport),
-            (_DEFENSIVE_SHARE, defensive, prior.transport),
-            (share, prior.mixture, prior.transport),
+            (1 - _DEFENSIVE_SHARE - share, fitted),
+            (_DEFENSIVE_SHARE, defensive),
+            (share, prior.mixture),
         ]
 
     def draw(self, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Points, and ln of the proposal's density at them."""
-        counts = rng.multinomial(size, [share for share, _, _ in self._parts])
-        source = np.repeat(np.arange(len(counts)), counts)
-        unit, logs = np.empty((len(self.target.loose), size)), np.empty((len(counts), size))
-        for k, (_, mixture, transport) in enumerate(self._parts):
-            x, own = mixture.draw(counts[k], rng), slice(counts[:k].sum(), counts[: k + 1].sum())
-            unit[:, own], stretch = transport.forward(x)
-            logs[k, own] = mixture.log_density(x) - stretch
+        shares, mixtures = zip(*self._parts, strict=True)
+        counts, plain = rng.multinomial(size, shares), Transport(self.target)
+        fitted, *others = (
+            mixture.draw(n, rng) for mixture, n in zip(mixtures, counts, strict=True)
+        )
+        placed, stretch = self.transport.forward(fitted)
+        unit = np.hstack([placed, plain.forward(np.hstack(others))[0]])
         # All parts but the whole prior are sheared.
-        shift, last = self.shear.shift(unit), len(counts) - 1
-        unit += shift * (source != last)
-        for k, (share, mixture, transport) in enumerate(self._parts):
-            others = np.flatnonzero(source != k)
-            x, stretch = transport.inverse(
-                (unit if k == last else unit - shift).take(others, axis=1)
+        shift, sheared = self.shear.shift(unit), slice(counts[0] + counts[1])
+        unit[:, sheared] += shift[:, sheared]
+        straight = unit - shift
+        x, plain_stretch = plain.inverse(straight)
+        logs = np.empty((len(shares), size))
+        logs[1] = mixtures[1].log_density(x) - plain_stretch
+        logs[2] = mixtures[2].log_density(x + shift / SLOPE) - plain_stretch
+        if len(self.transport.measured):
+            rest, rest_stretch = self.transport.inverse(straight[:, counts[0] :])
+            logs[0] = mixtures[0].log_density(np.hstack([fitted, rest])) - np.append(
+                stretch, rest_stretch
             )
-            logs[k, others] = mixture.log_density(x) - stretch
-            logs[k] += np.log(share)
+        else:
+            logs[0] = mixtures[0].log_density(x) - plain_stretch
         peak = logs.max(axis=0)
-        return unit, peak + np.log(np.exp(np.maximum(logs - peak, -50)).sum(axis=0))
+        return unit, peak + np.log(shares @ np.exp(np.maximum(logs - peak, -50)))
 
     def refitted(self, unit: Array, weights: Array, rng: np.random.Generator) -> Self:
         weights = capped(weights)

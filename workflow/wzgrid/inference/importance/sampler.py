@@ -84,9 +84,14 @@ def _least_size(target: Target) -> int:
 
 
 def _tempered(proposal: Proposal, rng: np.random.Generator, power: float) -> tuple[Proposal, int]:
-    # A narrow mode that no draw comes near at one power is harder still to find at the next.
-    least = wanted = _least_size(proposal.target) * (_CROWD if proposal.target.rugged else 1)
-    size, reached, calls = 10 * least, 0.0, 0
+    target, least = proposal.target, _least_size(proposal.target)
+    if target.rugged:
+        # A narrow mode that no draw comes near at one power is harder still to find at the next.
+        least *= _CROWD
+    elif not target.loose.any():
+        # One Gaussian will do.
+        least //= 2
+    size, wanted, reached, calls = 10 * least, least, 0.0, 0
     for _ in range(_MAX_STAGES):
         draws = draw(proposal, size, rng)
         calls += size

@@ -18,7 +18,7 @@ import numpy as np
 from wzgrid.core.arrays import Array
 
 _UNIFORM_VARIANCE = 1 / 12
-_SLOPE = np.sqrt(_UNIFORM_VARIANCE)
+SLOPE = np.sqrt(_UNIFORM_VARIANCE)
 _LINEAR, _CUBIC = 0.7978845608, 0.0356774081
 _NEARLY_ONE = 1 - 1e-14
 _CAUTION, _LOOSEST, _FEW = np.array([0.3, 1.5, 3.0, 4.0]), 0.75, 5
@@ -49,23 +49,26 @@ class Target(Protocol):
         """(averages, amplitudes, N): how much each amplitude counts in each average."""
 
 
-def _log_tanh_slope(x: Array) -> Array:
-    size = np.abs(x)
-    return np.log(4) - 2 * (size + np.log1p(np.exp(-2 * np.minimum(size, 40))))
+def _log_slope(x: Array, tanh: Array) -> Array:
+    slopes = (_LINEAR / 2 + 1.5 * _CUBIC * x * x) * (1 - tanh * tanh)
+    return np.log(slopes, dtype=np.float32).sum(axis=0, dtype=float)
 
 
 def _squash(x: Array) -> tuple[Array, Array]:
-    """Nearly the normal CDF, with lighter tails and a closed inverse; and ln of its slope."""
-    square = x * x
-    inner = x * (_LINEAR + _CUBIC * square)
-    log_slope = np.log(_LINEAR / 2 + 1.5 * _CUBIC * square) + _log_tanh_slope(inner)
-    return 0.5 + 0.5 * np.tanh(inner), log_slope
+    """Nearly the normal CDF, with lighter tails and a closed inverse; and ln of its Jacobian."""
+    tanh = np.tanh(x * (_LINEAR + _CUBIC * x * x)).clip(-_NEARLY_ONE, _NEARLY_ONE)
+    return 0.5 + 0.5 * tanh, _log_slope(x, tanh)
 
 
-def _unsquash(unit: Array) -> Array:
-    inner = np.arctanh(np.clip(2 * unit - 1, -_NEARLY_ONE, _NEARLY_ONE))
-    scale = 2 * np.sqrt(_LINEAR / (3 * _CUBIC))
-    return scale * np.sinh(np.arcsinh(3 * inner / (_LINEAR * scale)) / 3)
+def _unsquash(unit: Array) -> tuple[Array, Array]:
+    tanh, scale = (
+        np.clip(2 * unit - 1, -_NEARLY_ONE, _NEARLY_ONE),
+        2 * np.sqrt(_LINEAR / (3 * _CUBIC)),
+    )
+    # Single precision is faster, and moves a density by parts in a million.
+    inner = np.log((1 + tanh) / (1 - tanh), dtype=np.float32) * np.float32(1.5 / (_LINEAR * scale))
+    x = scale * np.sinh(np.arcsinh(inner) / 3)
+    return x, _log_slope(x, tanh)
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ class Transport:
     def forward(self, x: Array) -> tuple[Array, Array]:
         """Points in the cube, and ln of the factor by which the map stretches volume there."""
         loose = self.target.loose
-        unit = 0.5 + _SLOPE * x
+        unit = 0.5 + SLOPE * x
         unit[loose], log_slope = _squash(x[loose])
         return unit, self._place(unit, inverse=False) + self._plain_stretch(log_slope)
 
@@ -117,12 +120,12 @@ class Transport:
         """Undo `forward`, and give the same stretch."""
         loose, plain = self.target.loose, unit.copy()
         stretch = self._place(plain, inverse=True)
-        x = (plain - 0.5) / _SLOPE
-        x[loose] = _unsquash(plain[loose])
-        return x, stretch + self._plain_stretch(_squash(x[loose])[1])
+        x = (plain - 0.5) / SLOPE
+        x[loose], log_slope = _unsquash(plain[loose])
+        return x, stretch + self._plain_stretch(log_slope)
 
     def _plain_stretch(self, log_slope: Array) -> Array:
-        return log_slope.sum(axis=0) + np.log(_SLOPE) * (~self.target.loose).sum()
+        return log_slope + np.log(SLOPE) * (~self.target.loose).sum()
 
     def _place(self, unit: Array, inverse: bool) -> Array:
         """Move the amplitudes, in place."""
@@ -177,11 +180,11 @@ def _in_turn(given: Array, rows: Array, measured: Array, inverse: bool) -> tuple
         low = np.tanh(-centre)
         span = np.tanh(rate - centre) - low
         if inverse:
-            angle = rate * given[i] - centre
-            moved[i] = (np.tanh(angle) - low) / span
+            tanh = np.tanh(rate * given[i] - centre)
+            moved[i] = (tanh - low) / span
         else:
-            angle = np.arctanh(np.clip(low + span * given[i], -_NEARLY_ONE, _NEARLY_ONE))
-            moved[i] = np.clip((angle + centre) / rate, 0, 1)
-        stretch += np.log(span / rate) - _log_tanh_slope(angle)
+            tanh = np.clip(low + span * given[i], -_NEARLY_ONE, _NEARLY_ONE)
+            moved[i] = np.clip((np.arctanh(tanh) + centre) / rate, 0, 1)
+        stretch += np.log(span / (rate * np.maximum(1 - tanh * tanh, 1 - _NEARLY_ONE)))
         left -= rows[i] * ((given if inverse else moved)[i] - 0.5)
     return moved, stretch
