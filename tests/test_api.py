@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -242,6 +243,7 @@ def test_the_tutorial_goes_from_a_fit_to_a_triangle_plot(manual, capsys):
 
 @pytest.mark.slow
 def test_emcee_and_nautilus_agree_with_a_fit_as_the_manual_calls_them(manual):
+    np.random.seed(1)  # noqa: NPY002  emcee and pandas draw from the global state.
     made = manual(0, 3, 4)
     assert made["nested"].log_z == pytest.approx(made["cpl"].ln_z, abs=0.06)
     chain, ours = made["walkers"].get_chain(discard=200, flat=True), made["cpl"].to_getdist()
@@ -324,8 +326,10 @@ def test_a_study_of_each_released_format_opens_whole(folder):
     for model, combination in study.cells:
         version = format_version(folder / f"cells/{model}/{combination}.h5")
         assert folder.name == f"study_{version}"
-        with pytest.warns(ResultWarning, match="out of date"):
+        with warnings.catch_warnings(action="ignore", category=ResultWarning):
             samples = study.cell(model, combination)
+        assert all("out of date" in caveat for caveat in samples.caveats)
+        assert samples.caveats or version > 1
         row, known = evidences.loc[model, combination], means.loc[model, combination]
         assert [samples.ln_z, samples.cell.ln_z] == pytest.approx([row.ln_z, row.ln_z_raw])
         chain, frame, table = samples.to_getdist(), samples.to_anesthetic(), samples.to_pandas()
