@@ -277,7 +277,7 @@ class Rate(Likelihood):
     def get_requirements(self):
         return {"Hubble": {"z": self.z}}
 
-    def logp(self, scale):
+    def logp(self, scale, **_):
         return -np.sum(((scale * self.provider.get_Hubble(self.z) - self.rates) / ERROR) ** 2) / 2
 """
 USERS_STUDY = {"study": "s", "models": ["LCDM"], "always": ["mine"], "optional": []}

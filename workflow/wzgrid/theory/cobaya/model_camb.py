@@ -80,4 +80,6 @@ class ModelCAMB(CAMB):
             given |= extension.camb_arguments(universe.values[extension.parameter.name])
         if params := super().set(given, state):
             set_dark_energy(params, universe.dark_energy)
+            # Merely asking for sigma8 would switch this on, and move Planck's ln L by up to 0.06.
+            params.Transfer.high_precision = "kmax" in self.extra_args
         return params
