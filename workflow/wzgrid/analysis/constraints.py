@@ -63,10 +63,10 @@ def _edges(parameter: Parameter, draws: Parameters) -> Range | None:
 
 def edge_densities(values: Array, weights: Array, edges: Range) -> Array:
     """The marginal density at the lower and the upper edge, over that at its peak."""
+    if min(values.min() - edges[0], edges[1] - values.max()) > np.ptp(values) / _BINS:
+        return np.zeros(2)
     low, high = weighted_quantiles(values, weights, [_TAIL, 1 - _TAIL])
     near = np.array([low - edges[0], edges[1] - high]) < (high - low) / _BINS
-    if not near.any():
-        return np.zeros(2)
     density = np.histogram(values, _BINS, (low, high), weights=weights)[0]
     return near * density[[0, -1]] / density.max()
 

@@ -20,7 +20,7 @@ from wzgrid.theory.background import inside_prior, with_matter
 
 W_BINS, COMPANION_BINS, _Z_BINS = 256, 128, 2048
 PRIOR_DRAWS = 128 * BLOCK
-_MOST_PRIOR_DRAWS, _COMPANION_DRAWS = 32 * PRIOR_DRAWS, 32 * BLOCK
+_MOST_PRIOR_DRAWS, _COMPANION_DRAWS = 32 * PRIOR_DRAWS, 16 * BLOCK
 _EXPANSION_DRAWS = 4 * BLOCK
 """They give the 95% bands of Om(z) and q(z) to 0.04 of a standard deviation."""
 _LEAST_ATOM = 0.01

@@ -40,13 +40,11 @@ class History(ABC):
         """The lowest redshift below `z_max` at which w passes through -1; NaN if there is none."""
         z = np.linspace(0, z_max, _CROSSING_STEPS + 1)
         # A w that is held at -1 is on neither side, whatever rounding says.
-        offset = (self.w(z) + 1).round(6)
-        columns = np.arange(offset.shape[1])
-        side = np.sign(offset[(offset != 0).argmax(axis=0), columns])
-        crossed = offset * side < 0
-        row = np.maximum(crossed.argmax(axis=0), 1)
-        before, after = offset[row - 1, columns], offset[row, columns]
-        found = crossed.any(axis=0)
+        w = self.w(z)
+        sides, columns = (w < -1 - 5e-7, w > -1 + 5e-7), np.arange(w.shape[1])
+        found = sides[0].any(axis=0) & sides[1].any(axis=0)
+        row = np.maximum(*(side.argmax(axis=0) for side in sides)).clip(1)
+        before, after = (w[[row - 1, row], columns] + 1).round(6)
         return np.where(
             found, z[row - 1] + z[1] * before / np.where(found, before - after, 1), np.nan
         )
