@@ -80,6 +80,7 @@ class ModelCAMB(CAMB):
             given |= extension.camb_arguments(universe.values[extension.parameter.name])
         if params := super().set(given, state):
             set_dark_energy(params, universe.dark_energy)
-            # Merely asking for sigma8 would switch this on, and move Planck's ln L by up to 0.06.
-            params.Transfer.high_precision = "kmax" in self.extra_args
+            if params.WantCls and "kmax" not in self.extra_args:
+                # Merely asking for sigma8 switches this on, which moves Planck's ln L by 0.06.
+                params.Transfer.high_precision = False
         return params
