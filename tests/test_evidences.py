@@ -1,4 +1,4 @@
-"""Evidences of every kind of model, against integrals and likelihoods that share no code with them."""
+"""Evidences of every kind of model, against integrals that share no code with them."""
 
 import camb
 import numpy as np
@@ -139,6 +139,7 @@ def test_a_narrow_mode_among_many_is_found_on_every_seed(direct, tmp_path):
     np.savetxt(tmp_path / "mean.txt", np.column_stack([z, mean, quantities]), "%s")
     np.savetxt(tmp_path / "cov.txt", np.diag((0.002 * mean) ** 2))
     files = {"kind": "bao", "mean": tmp_path / "mean.txt", "covariance": tmp_path / "cov.txt"}
+    files |= {"trust_errors": True}
 
     def cell(seed, **ranges):
         own = {"mine": {"w": WAVE, "parameters": {"A": [0, 2]} | ranges}}

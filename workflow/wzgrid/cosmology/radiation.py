@@ -1,6 +1,6 @@
 """Photons and neutrinos, as Omega h^2 times a^3, with CAMB's conventions."""
 
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
@@ -35,7 +35,8 @@ def massive_neutrinos(total_mass: Array | float, species: int, z: Array) -> Arra
     rest = np.square(total_mass * (OMEGA_NEUTRINO / STANDARD_MASS), dtype=np.float32)
     massless = (species * _SPECIES * (1 + z[:, None])).astype(np.float32)
     terms = zip(*(x.tolist() for x in _fermi_dirac()), strict=True)
-    return sum(np.sqrt((share * q * massless) ** 2 + share**2 * rest) for q, share in terms)
+    parts = (np.sqrt((share * q * massless) ** 2 + share**2 * rest) for q, share in terms)
+    return reduce(np.add, parts)
 
 
 def massless_particles(massive_species: int, z: Array) -> Array:

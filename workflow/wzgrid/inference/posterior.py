@@ -41,6 +41,12 @@ def _is_loose(parameter: Parameter) -> bool:
     )
 
 
+def _has_thin_ridge(prior: Prior) -> bool:
+    """Where dark energy stands in for matter, a derived sound horizon moves far, and H0 with it."""
+    free = sum(parameter.sampled for parameter in prior.dark_energy.parameters)
+    return free > 1 and prior.basis.has_recombination and not prior.basis.solves_hubble
+
+
 def _from_unit(parameter: Parameter, unit: Array) -> tuple[Array, Array | float]:
     """A parameter along its axis of the unit cube, and ln of the prior density along that axis."""
     prior, (low, high) = parameter.distribution, parameter.bounds
@@ -65,7 +71,7 @@ class Posterior:
                 prior, replace(self.theory.needs, redshifts=needs.redshifts), emulator
             )
         self.loose = np.array([_is_loose(parameter) for parameter in prior.sampled], bool)
-        self.rugged = prior.dark_energy.rugged
+        self.rugged = prior.dark_energy.rugged or _has_thin_ridge(prior)
         self.amplitudes = np.flatnonzero(np.isin(prior.names, prior.dark_energy.amplitudes))
 
     def with_data(self, datasets: list[DataSet]) -> Self:

@@ -105,7 +105,8 @@ def _explain(error: ValidationError) -> str:
         return f"Config key {where} lists {repeated!r} more than once."
     if error.validator in ("maxItems", "maxProperties"):
         entries: Any = error.instance
-        return f"Config key {where} has {len(entries):,} entries: the limit is {error.validator_value}."
+        limit = error.validator_value
+        return f"Config key {where} has {len(entries):,} entries: the limit is {limit}."
     if error.validator == "pattern":
         return f"Config key {where} cannot hold {error.instance!r}. {rule['description']}"
     return f"Config key {where}: {error.message}."

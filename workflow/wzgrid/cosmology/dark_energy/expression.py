@@ -114,12 +114,11 @@ class Expression:
     def __call__(self, values: dict[str, Any], precision: type = np.float64) -> Array:
         """What is not finite comes back as it is, for the caller to refuse."""
         known = CONSTANTS | values
-        names = {name: np.asarray(known[name], precision) for name in self.names}
+        names: dict[str, Array] = {name: np.asarray(known[name], precision) for name in self.names}
         with np.errstate(all="ignore"):
             return np.asarray(_OnArrays(names, precision).eval(self.text, self._tree), precision)
 
 
 def _is_number(node: ast.AST) -> bool:
-    return (
-        isinstance(node, ast.Constant) and type(node.value) in (int, float) and node.value < 1e308
-    )
+    value = getattr(node, "value", None)
+    return isinstance(value, int | float) and not isinstance(value, bool) and value < 1e308

@@ -73,6 +73,6 @@ class Function(Curve):
             return np.broadcast_to(w, np.broadcast_shapes(*shapes))
         except Exception as error:
             raise WzgridError(
-                f"{self.source.lstrip(':')} fails on arrays: {type(error).__name__}: {error}. It is "
-                "called as w(z, **parameters), with z a column and each parameter a row."
+                f"{self.source.lstrip(':')} fails on arrays: {type(error).__name__}: {error}. "
+                "It is called as w(z, **parameters), with z a column and each parameter a row."
             ) from error

@@ -62,7 +62,7 @@ def _measured(slopes: Array, widths: Array) -> tuple[Array, Array]:
 
 
 def _allowed(integrals: Array, edges: Array, effort: Effort) -> Array:
-    """The error that each panel may have: it matters as far as dark energy does, then or earlier."""
+    """The error that a panel may have: it matters as far as dark energy does, then or earlier."""
     logs = np.zeros((len(edges), integrals.shape[1]), integrals.dtype)
     for k, width in enumerate(np.diff(edges).tolist()):
         logs[k + 1] = logs[k] + integrals[k] - 3 * width

@@ -14,7 +14,7 @@ MOST_W = 1000.0
 _LOG_Y = np.concatenate([np.linspace(0, 2.5, 51), np.linspace(2.5, END, 31)[1:]])
 _ROUND_Z = np.array([0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0])
 _Z = np.union1d(np.expm1(_LOG_Y), _ROUND_Z)
-_LATE = _Z <= _ROUND_Z[-1]
+_LATE = np.less_equal(_Z, _ROUND_Z[-1])
 _SUSPECTS, _ZOOMS, _ZOOM_POINTS = 64, 8, 17
 _CLIMB_Z, _CLIMBERS, _CLIMB_STEPS, _CLIMB_TRIALS = np.array([0.0, 0.3, 1.0, 3.0]), 4, 16, 32
 _FADED, _LEAST_JUMP = 1e-8, 1e-4

@@ -116,6 +116,20 @@ class Mixture:
             mixture = type(self)(shares / shares.sum(), means + centre, covariances)
         return mixture
 
+    def denoised(self, effective: float) -> Self:
+        """Without the correlations that so few points would show by chance.
+
+        Those spread the eigenvalues over (1 +- sqrt(d / n))^2 (Marchenko & Pastur 1967).
+        """
+        scales = np.sqrt(np.einsum("kii->ki", self.covariances))
+        scales = scales[:, None] * scales[..., None]
+        values, axes = np.linalg.eigh(self.covariances / scales)
+        reach = np.sqrt(values.shape[1] / (effective * self.shares))[:, None].clip(max=0.5)
+        chance = np.abs(np.sqrt(values) - 1) < reach
+        mean = (values * chance).sum(axis=1) / np.maximum(chance.sum(axis=1), 1)
+        values = np.where(chance, mean[:, None], values)
+        return type(self)(self.shares, self.means, axes * values[:, None] @ axes.mT * scales)
+
     def divided(self, size: int, axes: Array, rng: np.random.Generator) -> Self:
         """Halve the heaviest components, each along one of `axes`, until there are `size`."""
         shares, means, covariances = list(self.shares), list(self.means), list(self.covariances)

@@ -11,13 +11,16 @@ from wzgrid.inference.importance.mixture import Mixture
 
 _NEW, _MOST, _STEPS = 12, 48, 3
 _HEAVY = 2.0
-"""A draw can start a patch if it has this many times the weight of the median posterior draw."""
+"""A weight this many times the usual calls for a patch."""
 _FIRST_SIZE = 0.25
 """Of the covariance of the fitted components around it."""
-_SHARES, _MARGIN = (0.15, 0.5), 1.2
+_SPARE_SHARE, _MOST_SHARE = 0.15, 0.5
+"""Of the draws: what the patches get beyond the mass that they hold, and at most."""
+_MARGIN = 1.2
+"""A factor on their covariances."""
 
 
-def _seeds(fitted: Mixture, x: Array, weights: Array) -> Mixture | None:
+def _seeds(fitted: Mixture, x: Array, weights: Array) -> Mixture:
     order = np.argsort(weights)
     median = weights[order[np.cumsum(weights[order]).searchsorted(weights.sum() / 2)]]
     heaviest = order[-_NEW:]
@@ -32,7 +35,7 @@ def patched(fitted: Mixture, old: Mixture | None, x: Array, weights: Array) -> M
     """Expectation-maximisation beside `fitted`, which is held. The shares add up to less than 1."""
     weights = weights / weights.sum()
     patches = Mixture.blend(
-        (_SHARES[0], _seeds(fitted, x, weights)), *[(1.0, old)] * (old is not None)
+        (_SPARE_SHARE, _seeds(fitted, x, weights)), *[(1.0, old)] if old else []
     )
     background, start, pull = fitted.log_density(x) + np.log(_HEAVY), patches, len(x) + 2
     for _ in range(_STEPS):
@@ -53,7 +56,7 @@ def patched(fitted: Mixture, old: Mixture | None, x: Array, weights: Array) -> M
             )
         # The lightest get more than their due, since too much costs less than too little.
         need = np.sqrt(masses) * (claims @ lead[rows]) + 1e-12
-        shares = masses + need / need.sum() * _SHARES[0]
-        patches = Mixture(shares * min(1, _SHARES[1] / shares.sum()), means, covariances)
+        shares = masses + need / need.sum() * _SPARE_SHARE
+        patches = Mixture(shares * min(1, _MOST_SHARE / shares.sum()), means, covariances)
     kept = np.argsort(-need)[:_MOST]
     return Mixture(patches.shares[kept], patches.means[kept], patches.covariances[kept])

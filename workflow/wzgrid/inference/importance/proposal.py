@@ -15,6 +15,8 @@ from wzgrid.inference.weights import capped, effective_size, thinned, typical_we
 _WIDE_SHARE, _SPREAD_SHARE, _DEFENSIVE_SHARE = 0.15, 0.15, 0.15
 _PRIOR_SHARES = (0.005, 0.3)
 _MOST_COMPONENTS = 16
+MANY_DIMENSIONS = 20
+"""Beyond this, most of a covariance is noise unless it is cleaned."""
 
 
 def _loosened(gaussian: Mixture, loose: Array, variances: Array) -> Mixture:
@@ -113,9 +115,10 @@ class Proposal:
         mixture = self.mixture.moved_to(x, weights).divided(size, axes, rng)
         plain = Transport(self.target).inverse(unit)[0] if len(transport.measured) else x
         moments = self.moments.refitted(plain, weights, steps=1)
-        return type(self)(
-            self.target, mixture.refitted(x, weights, steps=4), transport, shear, moments
-        )
+        mixture = mixture.refitted(x, weights, steps=4)
+        if len(x) > MANY_DIMENSIONS:
+            mixture = mixture.denoised(effective_size(weights))
+        return type(self)(self.target, mixture, transport, shear, moments)
 
     def mended(self, unit: Array, weights: Array, rng: np.random.Generator) -> Self:
         """With patches where these draws came out heaviest."""

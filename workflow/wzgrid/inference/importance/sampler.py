@@ -1,7 +1,8 @@
 """Adaptive importance sampling with bounded weights.
 
-A Gaussian mixture follows the target from the prior to the posterior by tempering. It is then
-frozen, and the evidence comes from fresh draws alone, so that adapting cannot bias it.
+A Gaussian mixture follows the target from the prior to the posterior by tempering, and is
+patched where its weights are heavy. It is then frozen, and the evidence comes from fresh draws
+alone, so that adapting cannot bias it.
 """
 
 import logging
@@ -11,7 +12,7 @@ import numpy as np
 
 from wzgrid.core.arrays import Array
 from wzgrid.core.errors import WzgridError
-from wzgrid.inference.importance.proposal import Proposal
+from wzgrid.inference.importance.proposal import MANY_DIMENSIONS, Proposal
 from wzgrid.inference.importance.transport import Target
 from wzgrid.inference.weights import (
     capped,
@@ -23,7 +24,9 @@ from wzgrid.inference.weights import (
 )
 
 MAX_PARETO_K, _SAFE_PARETO_K = 0.7, 0.5
-_ATTEMPTS_A_SIZE, _SEARCHES, _CROWD = 4, 3, 4
+_ATTEMPTS_A_SIZE, _CHOOSY_ATTEMPTS = 4, 2
+_SEARCHES, _CROWD = 3, 4
+"""For a rugged target: rounds of looking for missed modes, and a factor on tempering's draws."""
 _EFFICIENT, _PATIENCE, _MOST_DRAWS = 0.45, 12, 100_000
 _MAX_STAGES, _MAX_REFINEMENTS, _REFINEMENT = 80, 3, 4096
 _BATCH, _TRIAL = 16_384, 10_000
@@ -80,7 +83,7 @@ def _next_power(draws: Draws, low: float, high: float, wanted: float) -> float:
 def _least_size(target: Target) -> int:
     """The effective number of points that a fit of the proposal needs."""
     dimensions = len(target.loose)
-    return 60 + 12 * dimensions + dimensions**2 // 2
+    return 60 + 12 * dimensions + dimensions * min(dimensions, MANY_DIMENSIONS) // 2
 
 
 def _tempered(proposal: Proposal, rng: np.random.Generator, power: float) -> tuple[Proposal, int]:
@@ -125,13 +128,18 @@ def adapt(
         calls += size
         draws, last = _joined(pool), from_logs(pool[-1].log_weights(power))
         weights, efficiency = from_logs(draws.log_weights(power)), effective_size(last) / size
-        if enough := _fit_size(weights) > least / 2:
+        if _fit_size(weights) > least / 2:
             proposal = proposal.refitted(draws.x, weights, rng)
         if efficiency > _EFFICIENT:
             break
-    if enough and (efficiency < _EFFICIENT or pareto_k(last) > _SAFE_PARETO_K):
+    if _patchable(target) and (efficiency < _EFFICIENT or pareto_k(last) > _SAFE_PARETO_K):
         proposal = proposal.mended(draws.x, weights, rng)
     return proposal, calls
+
+
+def _patchable(target: Target) -> bool:
+    """In many dimensions a small Gaussian covers nothing but the draw that it was put on."""
+    return len(target.loose) <= MANY_DIMENSIONS
 
 
 def _fit_size(weights: Array) -> float:
@@ -140,15 +148,38 @@ def _fit_size(weights: Array) -> float:
 
 
 def _improved(proposal: Proposal, run: "_Run", attempt: int, rng: np.random.Generator) -> Proposal:
-    """Patches mend a tail. A proposal that is poor all over is fitted anew first."""
+    """Patches mend a tail. Now and then, a proposal that is poor all over is fitted anew first."""
     logging.getLogger(__name__).info(
-        "%d draws: an effective size of %.0f, and k = %.2f", run.drawn, run.size, run.pareto_k()
+        "%d draws: an effective size of %.0f, and k = %.2f",
+        *(run.drawn, run.size, pareto_k(run.weights)),
     )
-    kept = _joined(run.kept)
-    weights = from_logs(kept.log_weights())
-    if _fit_size(weights) * _PATIENCE < run.drawn and attempt % _ATTEMPTS_A_SIZE == 0:
-        proposal = proposal.refitted(kept.x, weights, rng)
-    return proposal.mended(kept.x, weights, rng)
+    x, weights = _joined(run.kept).x, run.weights
+    if not _patchable(proposal.target):
+        return proposal.refitted(x, weights, rng)
+    poor = _least_size(proposal.target) < _fit_size(weights) < run.drawn / _PATIENCE
+    if poor and attempt % _ATTEMPTS_A_SIZE == 0:
+        proposal = proposal.refitted(x, weights, rng)
+    return proposal.mended(x, weights, rng)
+
+
+def _given_up(run: "_Run", target: Target, attempt: int, goal: float) -> bool:
+    """Whether to improve the proposal and start afresh. Each attempt is borne with for longer."""
+    growth = 2 ** (attempt // _ATTEMPTS_A_SIZE)
+    if run.size < goal and (run.drawn < _TRIAL * growth or not run.kept):
+        return False
+    if (
+        run.size < goal
+        and not _patchable(target)
+        and _fit_size(run.weights) < 2 * _least_size(target)
+    ):
+        return False
+    tail, slow = pareto_k(run.weights), run.size * _PATIENCE * growth < run.drawn
+    if tail >= MAX_PARETO_K or (target.rugged and attempt < _SEARCHES):
+        return True
+    if attempt < _CHOOSY_ATTEMPTS and run.drawn <= _BATCH:
+        # This early, a doubtful tail or a low yield costs less to mend than to bear.
+        return slow or tail > _SAFE_PARETO_K
+    return slow and run.drawn > _PATIENCE * _TRIAL * growth and run.size < goal / 4
 
 
 def integrate(
@@ -160,43 +191,26 @@ def integrate(
 ) -> Estimate:
     """The evidence and at least `wanted_size` effective samples, or an error."""
     proposal, calls = adapt(target, rng, start=start)
-    attempt = 0
-    while True:
-        run, goal, growth = _Run(), wanted_size, 2 ** (attempt // _ATTEMPTS_A_SIZE)
-        # At first a doubtful tail or a low yield is mended too, which costs less than bearing it.
-        choosy, searching = attempt < 2, target.rugged and attempt < _SEARCHES
-        while True:
-            if calls > max_calls:
-                raise WzgridError(
-                    f"Not converged after {calls:,} likelihood calls: the effective sample size "
-                    f"is {run.size:.0f} of the {goal:.0f} that it needs. Raise "
-                    "importance.max_calls, or use sampler: polychord."
-                )
-            size = run.next_batch(goal)
-            run.add(draw(proposal, size, rng), rng)
-            calls += size
-            done = run.size >= 1.06 * goal
-            if not done and not run.can_teach(_TRIAL * growth, 2 * _least_size(target)):
-                continue
-            tail, slow = run.pareto_k(), run.size * _PATIENCE < run.drawn
-            if searching or tail >= MAX_PARETO_K or (choosy and (slow or tail > _SAFE_PARETO_K)):
-                break
-            choosy = False
-            if done:
-                estimate = run.estimate(calls, rng)
-                # Above k = 0.5 the error itself is noisy, so take twice the samples.
-                margin = 2 if tail > _SAFE_PARETO_K else 1
-                if effective_size(estimate.weights) >= margin * wanted_size:
-                    return estimate
-                goal = max(margin * wanted_size, goal * 1.03)
-            elif (
-                run.size * _PATIENCE * growth < run.drawn
-                and run.drawn > _TRIAL * growth * 8
-                and run.size < goal / 4
-            ):
-                break
-        proposal = _improved(proposal, run, attempt, rng)
-        attempt += 1
+    run, goal, attempt = _Run(), wanted_size, 0
+    while calls <= max_calls:
+        size = run.next_batch(goal)
+        run.add(draw(proposal, size, rng), rng)
+        calls += size
+        if _given_up(run, target, attempt, goal):
+            proposal = _improved(proposal, run, attempt, rng)
+            run, goal, attempt = _Run(), wanted_size, attempt + 1
+        elif run.size >= 1.06 * goal:
+            estimate = run.estimate(calls, rng)
+            # Above k = 0.5 the error itself is noisy, so take twice the samples.
+            margin = 2 if estimate.pareto_k > _SAFE_PARETO_K else 1
+            if effective_size(estimate.weights) >= margin * wanted_size:
+                return estimate
+            goal = max(margin * wanted_size, goal * 1.03)
+    raise WzgridError(
+        f"Not converged after {calls:,} likelihood calls: the effective sample size is "
+        f"{run.size:.0f} of the {goal:.0f} that it needs. Raise importance.max_calls, or use "
+        "sampler: polychord."
+    )
 
 
 class _Run:
@@ -211,18 +225,9 @@ class _Run:
     def size(self) -> float:
         return float(np.exp(2 * self._log_sum - self._log_squares)) if self.kept else 0.0
 
-    def pareto_k(self) -> float:
-        return pareto_k(self._weights())
-
-    def can_teach(self, least_draws: int, least_size: float) -> bool:
-        """Whether there is enough to judge the proposal by, and to improve it."""
-        return (
-            self.drawn >= least_draws
-            and bool(self.kept)
-            and _fit_size(self._weights()) >= least_size
-        )
-
-    def _weights(self) -> Array:
+    @property
+    def weights(self) -> Array:
+        """Of the draws that were kept."""
         return from_logs(np.concatenate([draws.log_weights() for draws in self.kept]))
 
     def next_batch(self, wanted_size: float) -> int:
@@ -243,8 +248,7 @@ class _Run:
         self.kept.append(Draws(draws.x[:, rows], peak + np.log(raised) - log_like, log_like))
 
     def estimate(self, calls: int, rng: np.random.Generator) -> Estimate:
-        draws = _joined(self.kept)
-        weights = from_logs(draws.log_weights())
+        draws, weights = _joined(self.kept), self.weights
         rows, raised = thinned(weights, 0.2 * typical_weight(weights), rng.random(len(weights)))
         order = rng.permutation(len(rows))
         return Estimate(
