@@ -178,15 +178,16 @@ def test_restarts_that_disagree_say_so(store):
     assert make_cell("12CDM", ["union3"]).diagnostics["chi2_spread"] > 0.1
 
 
+@pytest.mark.parametrize(("other", "least"), [("bbn", 0.015), ("union3", 0.05)])
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_a_thin_ridge_at_the_end_of_a_formulas_prior_does_not_stall_the_sampler(store, seed):
+def test_a_thin_ridge_at_the_end_of_a_formulas_prior_is_found_at_once(store, seed, other, least):
     priors = {"w0": [-3, 1], "wa": {"normal": [0, 1]}}
     own = {
         "mine": {"w": "w0 + wa * z**2 / (1 + z**2)", "parameters": priors, "require": "w0 + wa < 0"}
     }
     budget = {"max_calls": 1_000_000}
-    cell = make_cell("mine", ["desi_dr2", "bbn"], dark_energy=own, seed=seed, importance=budget)
-    assert cell.weights @ (cell.samples["omegam"] < 0.25) > 0.015
+    cell = make_cell("mine", ["desi_dr2", other], dark_energy=own, seed=seed, importance=budget)
+    assert cell.weights @ (cell.samples["omegam"] < 0.25) > least
 
 
 @pytest.mark.slow

@@ -42,9 +42,14 @@ def _is_loose(parameter: Parameter) -> bool:
 
 
 def _has_thin_ridge(prior: Prior) -> bool:
-    """Where dark energy stands in for matter, a derived sound horizon moves far, and H0 with it."""
-    free = sum(parameter.sampled for parameter in prior.dark_energy.parameters)
-    return free > 1 and prior.basis.has_recombination and not prior.basis.solves_hubble
+    """Whether dark energy can stand in for matter in a sliver of the prior, which is easily missed.
+
+    The CMB rules that out. Among nodes the ridge is broad, unless it moves the sound horizon too.
+    """
+    model, basis = prior.dark_energy, prior.basis
+    if basis.solves_hubble or sum(parameter.sampled for parameter in model.parameters) < 2:
+        return False
+    return model.nodes is None or basis.has_recombination
 
 
 def _from_unit(parameter: Parameter, unit: Array) -> tuple[Array, Array | float]:
