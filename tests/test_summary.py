@@ -156,6 +156,7 @@ def test_a_prior_that_ends_at_lcdm_gives_no_detection(tmp_path, monkeypatch):
     survey = {"kind": "mock", "like": "bao_dr11_summary", "truth": {"w": -1}}
     config = {"models": ["wCDM"], "priors": {"w": [-1, 0]}, "datasets": {"survey": survey}}
     text = summary_of(finished(config | {"always": ["survey"], "optional": []}))
+    assert "snakemake sensitivity" in text and "snakemake tension" not in text
     assert not re.search(r"\dσ|say most|probability that", text)
     assert "w lies against its prior's lower bound, -1" in text
 

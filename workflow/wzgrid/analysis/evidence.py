@@ -71,6 +71,11 @@ def spike_width(cell: Cell) -> float:
     return float(widths[spikes].min()) if spikes.any() else np.nan
 
 
+def spike_warning(width: float) -> str:
+    distance = f"{width:.3f}" if width >= 0.001 else "under 0.001"
+    return f"the best fit is a spike between two nodes {distance} apart in z"
+
+
 def _own_columns(found: Checked) -> dict[str, Any]:
     cell, shift = found.header, found.verdict.camb_shift
     mean_ln_l = cell.diagnostics["mean_ln_l"] + shift
@@ -117,7 +122,7 @@ def _row(study: Study, found: Checked | Failure, lcdm: Checked | Failure | None)
         return {"status": FAILED, "failure": cause}
     warnings = [NO_REFERENCE] * isinstance(lcdm, Failure)
     if np.isfinite(width := row["spike_width"]):
-        warnings.append(f"the best fit is a spike between two nodes {width:.3f} apart")
+        warnings.append(spike_warning(width))
     return row | {"status": OK, "warning": "; ".join(warnings)}
 
 

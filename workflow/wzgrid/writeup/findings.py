@@ -7,7 +7,7 @@ import pandas as pd
 
 from wzgrid.analysis.constraints import Kind
 from wzgrid.analysis.estimates import UPPER
-from wzgrid.analysis.evidence import model_probabilities
+from wzgrid.analysis.evidence import model_probabilities, spike_warning
 from wzgrid.analysis.tables import RESTARTS_AGREE, combination_label, model_label, with_error
 from wzgrid.cosmology.basis import BASE, DERIVED
 from wzgrid.cosmology.model import REFERENCE
@@ -122,7 +122,7 @@ def _unmeasured(one: Answer, parameters: list[Parameter]) -> Iterator[str]:
 
 def _fit_remarks(one: Answer) -> Iterator[str]:
     if not np.isnan(width := one.evidence.spike_width):
-        yield f"the best fit is a spike between two nodes {width:.3f} apart in z ({SPIKE})."
+        yield f"{spike_warning(width)} ({SPIKE})."
     if one.evidence.chi2_spread > RESTARTS_AGREE:
         yield "searches for the best fit disagree, so Δχ² is a bound."
 

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 from wzgrid.analysis.averages import finished_evidences
 from wzgrid.analysis.tables import origin_note, read_table
+from wzgrid.data.foreign.declaration import Foreign
+from wzgrid.study.data_pairs import tension_pairs
 from wzgrid.study.desi import desi_cells
 from wzgrid.study.grid import Study
 from wzgrid.study.paper import paper_combinations
+from wzgrid.study.spec import TheoryKind
 from wzgrid.study.targets import TARGETS, State, state
 from wzgrid.writeup.answers import Answers
 from wzgrid.writeup.data_notes import cmb_meaning, reading_notes
@@ -34,6 +37,16 @@ def _commands(targets: list[str], options: str) -> Commands:
     return Commands([f"snakemake {target} {options}".strip() for target in targets])
 
 
+def _can_run(study: Study, target: str) -> bool:
+    if target == "tension":
+        return bool(tension_pairs(study))
+    if target == "calibration":
+        sets = (one for picked in study.picked(target) for one in study.likelihoods(picked))
+        if study.theory != TheoryKind.EMULATOR or any(isinstance(one, Foreign) for one in sets):
+            return False
+    return len(study.models) > 1
+
+
 def _combination(answers: Answers, combination: str, level: int) -> Iterator[Block]:
     yield Heading(answers.label(combination), level)
     yield conclusion(answers, combination)
@@ -46,7 +59,9 @@ def _answer(answers: Answers, detailed: list[str], options: str) -> Iterator[Blo
     yield origin_note(study, study.dataset_names)
     yield [*misfits(answers), *failed_cells(answers)]
     if answers.unfitted:
-        yield "Check the units and errors of data that no model fits, and whether the sets agree:"
+        yield "Check the units and errors of data that no model fits."
+    if answers.unfitted and _can_run(study, "tension"):
+        yield "To see whether the sets agree with each other, run:"
         yield _commands(["tension"], options)
     bands, crossing = read_table(study, "bands"), read_table(study, "crossing")
     for combination in detailed:
@@ -69,8 +84,7 @@ def _named_targets(study: Study, options: str) -> Iterator[Block]:
         else:
             yield "The study has changed since this was found. To update it:"
             yield _commands([target], options)
-    unasked = [target for target in TARGETS if states[target] == State.ABSENT]
-    if unasked and len(study.models) > 1:
+    if unasked := [t for t in TARGETS if states[t] == State.ABSENT and _can_run(study, t)]:
         yield Heading("Not yet asked")
         yield "For how far these findings can be trusted, run:"
         yield _commands(unasked, options)
