@@ -6,7 +6,7 @@ import pytest
 import yaml
 from helpers import make_cell
 from wzgrid.analysis.desi_comparison import desi_table
-from wzgrid.analysis.parameters import parameter_rows
+from wzgrid.analysis.estimates import parameter_rows
 from wzgrid.analysis.quantiles import weighted_quantiles
 from wzgrid.core.paths import ROOT
 from wzgrid.study.desi import PUBLISHED, desi_cells
