@@ -6,6 +6,7 @@ import pytest
 from direct import LIGHT, Distances
 from helpers import make_cell, make_spec, stored_data
 from scipy import stats
+from wzgrid.api import fit
 from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.run import data_of
 
@@ -125,6 +126,16 @@ def test_several_modes_have_the_evidence_of_brute_force_on_every_seed(case, dire
     own = {"mine": {"w": formula, "parameters": ranges}}
     for seed in (1, 2):
         assert_agrees(make_cell("mine", DATA, dark_energy=own, seed=seed), *expected)
+
+
+def test_a_sheer_step_passes_the_check_against_camb(store):
+    """CAMB splines its table of w, which rings unless the nodes close in on the step."""
+    priors = {"zt": [0.2, 1.5]}
+    result = fit("where(z < zt, -0.8, -1.4)", DATA, parameters=priors, progress=False)
+    raw = make_cell(
+        "m", DATA, dark_energy={"m": {"w": "-0.8 - 0.6 * (z >= zt)", "parameters": priors}}
+    )
+    assert result.ln_z == pytest.approx(raw.ln_z, abs=0.035)
 
 
 @pytest.mark.slow

@@ -175,7 +175,7 @@ def test_the_best_fit_of_three_nodes_is_the_same_on_every_seed(store):
 
 
 def test_restarts_that_disagree_say_so(store):
-    assert make_cell("12CDM", ["union3"]).diagnostics["chi2_spread"] > 0.1
+    assert make_cell("10CDM", ["union3"]).diagnostics["chi2_spread"] > 0.1
 
 
 @pytest.mark.parametrize(("other", "least"), [("bbn", 0.015), ("union3", 0.05)])

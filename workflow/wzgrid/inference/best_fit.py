@@ -20,6 +20,7 @@ _STARTS, _ROUNDS, _LEAST_AGREEING, _ROUNDS_PER_NODE = 64, 8, 3, 2
 _SCHEDULE = ((1.0, 4), (0.5, 5), (0.2, 30))
 """The share of the starts that goes on, and for how many steps."""
 _FEW_STARTS, _TOP_SAMPLES, _MOST_DIMENSIONS = 4, 1024, 20
+_SURE_NODES, _MANY_WITNESSES = 3, 8
 _SWAPPED_SHARE = 0.35
 _HUBBLE_WALL, _WALL_STIFFNESS = 0.05, 10.0
 
@@ -114,7 +115,7 @@ def _restarts(
 def best_fit(
     posterior: Posterior, estimate: Estimate, samples: Parameters, rng: np.random.Generator
 ) -> tuple[dict[str, float], float]:
-    """The columns and chi2 of the best point, and how far the next best restart ended above it."""
+    """The columns and chi2 of the best point, and how far the next best restarts ended above it."""
     prior, model, x = posterior.prior, posterior.prior.dark_energy, estimate.x
     chi2, spread = chi_squared(prior, samples), 0.0
     if len(x):
@@ -133,7 +134,9 @@ def best_fit(
         covered = posterior.theory.covers(posterior.transform(ends)[0])
         if covered[-len(top) :].mean() > 0.5:
             found[~covered] = np.inf
-        first, second = np.argsort(found)[:2]
+        # Among many nodes, two restarts often share a minimum that is not the lowest.
+        witnesses = _MANY_WITNESSES if (model.nodes or 0) > _SURE_NODES else 1
+        first, second = np.argsort(found)[[0, witnesses]]
         x, spread = ends[:, [first]], float(found[second] - found[first])
     best = posterior.columns(x)
     return point_at(best | {"chi2": chi_squared(prior, best)}, 0), spread

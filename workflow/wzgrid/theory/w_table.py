@@ -14,6 +14,7 @@ _FIRST_NODES = np.concatenate([np.arange(0, 2.5, 0.01), np.arange(2.5, 18.5, 0.0
 _APPROACH = 2e-6 * 2.0 ** np.arange(13)
 """CAMB's spline rings at kinks and flattens at z = 0, so nodes close in on each."""
 _MOST_BEND, _LEAST_STEP, _HALVINGS = 2e-4, 1e-5, 12
+_LEAST_JUMP, _MOST_JUMPS = 1e-3, 50
 _NEGLIGIBLE = -30
 """ln of a^3 rho_DE over today's. CAMB's density would underflow further on."""
 _FIT_NODES = np.linspace(0, np.log(4), 25)[1:]
@@ -42,6 +43,10 @@ class WTable(History):
                 break
             x = np.sort(np.append(x, middle[rough]))
         table = cls(x, w(np.expm1(x)))
+        sheer = (np.abs(np.diff(table.values)) > _LEAST_JUMP) & (np.diff(x) <= _LEAST_STEP)
+        if not len(kinks) and 0 < sheer.sum() <= _MOST_JUMPS:
+            # A formula does not say where it jumps.
+            return cls.sampling(w, np.expm1((x[1:] + x[:-1])[sheer] / 2))
         if table.is_cpl:
             return table
         last = np.flatnonzero(table._integral(x) - 3 * x > _NEGLIGIBLE)[-1] + 2
