@@ -20,7 +20,7 @@ dependencies:
   - tqdm>=4.66
   - pip:
       - anesthetic>=2.8
-      - camb>=2.0.5
+      - camb>=2.0.5,<2.1
       - cobaya>=3.6
       # PyPI's build takes the system's MPI, as PolyChord does; conda-forge's brings its own.
       - mpi4py>=4.1
