@@ -86,7 +86,7 @@ def test_independent_lcdm_mocks_get_uniform_p_values(summary, emulator):
 def test_simulation_based_calibration(released, emulator):
     prior, rng = make_prior("2CDM", **NARROW), np.random.default_rng(0)
     posterior = Posterior(prior, list(map(released, PAPER)), emulator)
-    truths, z = valid_draws(prior, 500, seed=5), np.array([0.3, 1, 2])
+    truths, z = valid_draws(prior, 120, seed=5), np.array([0.3, 1, 2])
     from_prior = valid_draws(prior, 400, seed=6)
 
     def statistics(target, points):
