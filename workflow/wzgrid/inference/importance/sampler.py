@@ -27,7 +27,9 @@ MAX_PARETO_K, _SAFE_PARETO_K = 0.7, 0.5
 _ATTEMPTS_A_SIZE, _CHOOSY_ATTEMPTS = 4, 2
 _SEARCHES, _CROWD = 3, 4
 """For a rugged target: rounds of looking for missed modes, and a factor on tempering's draws."""
-_EFFICIENT, _PATIENCE, _MOST_DRAWS = 0.45, 12, 100_000
+_EFFICIENT, _MOST_DRAWS = 0.45, 100_000
+_PATIENCE, _HOPELESS = 12, 500
+"""Draws for each effective sample, beyond which a proposal is slow, or of no use."""
 _MAX_STAGES, _MAX_REFINEMENTS, _REFINEMENT = 80, 3, 4096
 _BATCH, _TRIAL = 16_384, 10_000
 
@@ -176,6 +178,9 @@ def _given_up(run: "_Run", target: Target, attempt: int, goal: float) -> bool:
     tail, slow = pareto_k(run.weights), run.size * _PATIENCE * growth < run.drawn
     if tail >= MAX_PARETO_K or (target.rugged and attempt < _SEARCHES):
         return True
+    if not _patchable(target):
+        # A yield of a percent is usual here, and refits on so few points only narrow the proposal.
+        return run.size * _HOPELESS < run.drawn and attempt < _CHOOSY_ATTEMPTS
     if attempt < _CHOOSY_ATTEMPTS and run.drawn <= _BATCH:
         # This early, a doubtful tail or a low yield costs less to mend than to bear.
         return slow or tail > _SAFE_PARETO_K
