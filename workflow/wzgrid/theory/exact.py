@@ -46,7 +46,7 @@ def solve(universe: Universe, *accuracies: Accuracy) -> Solution:
         if accuracies:
             results = camb.get_transfer_functions(params, only_time_sources=True)
         else:
-            params.Transfer.kmax = _GROWTH_KMAX
+            params.Transfer.kmax, params.Transfer.high_precision = _GROWTH_KMAX, True
             results = camb.get_results(params)
         for accuracy in accuracies:
             model = SETTINGS[accuracy]["halofit_version"]
