@@ -14,25 +14,51 @@ from wzgrid.inference.checking.region import Region, coordinates
 from wzgrid.inference.importance.sampler import adapt, draw
 from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.weights import from_logs, resampled
+from wzgrid.theory.background import Background
 from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.exact import ExactTheory
 from wzgrid.theory.refining import fit_refinement
 from wzgrid.theory.store import SolutionStore
 from wzgrid.theory.training import recombination_example
 from wzgrid.theory.universe import Solution, Universe
+from wzgrid.theory.variables import shared_variables
 
 FIRST_ROUND = 60
 _TEMPERING = 0.4
 """Training on L to this power puts the posterior well inside the new solutions."""
-_CANDIDATES, _MOST_POSTERIORS = 16_384, 6
+_CANDIDATES, _RIM_SEARCH, _MOST_POSTERIORS = 16_384, 1500, 6
+_LEAST_DIRECTION, _RIDGE = 0.003, 0.1
+
+
+def _outermost(variables: Array, count: int) -> list[int]:
+    """The columns that best pin down a cubic, by pivoted Cholesky on the cubic kernel."""
+    varying = variables[variables.std(axis=1) > 1e-7]
+    standard = (varying - varying.mean(axis=1, keepdims=True)) / varying.std(axis=1, keepdims=True)
+    _, sizes, directions = np.linalg.svd(standard, full_matrices=False)
+    white = directions[sizes > _LEAST_DIRECTION * sizes[0]] * np.sqrt(standard.shape[1])
+    kernel = (1 + white.T @ white / len(white)) ** 3
+    chosen = []
+    for _ in range(min(count, len(kernel))):
+        chosen.append(row := int(kernel.diagonal().argmax()))
+        kernel -= np.outer(kernel[row], kernel[row]) / (kernel[row, row] + _RIDGE)
+    return chosen
 
 
 def _around(posterior: Posterior, size: int, rng: np.random.Generator) -> Parameters:
+    """Half fill the posterior's neighbourhood. Half mark its rim, which random draws would miss."""
     candidates = draw(adapt(posterior, rng, _TEMPERING)[0], _CANDIDATES, rng)
-    weights = from_logs(candidates.log_weights(_TEMPERING))
-    # Capped, so that no point is picked twice.
-    rows = resampled(np.minimum(weights, weights.sum() / (8 * size)), size, rng)
-    return posterior.transform(candidates.x[:, np.unique(rows)])[0]
+
+    def rows(power: float, count: int) -> Array:
+        weights = from_logs(candidates.log_weights(power))
+        # Capped, so that few points are picked twice.
+        return np.unique(resampled(np.minimum(weights, weights.sum() / (8 * size)), count, rng))
+
+    pool = rows(1.0, _RIM_SEARCH)
+    points = posterior.transform(candidates.x[:, pool])[0]
+    background = Background.of(posterior.prior, points)
+    seen = [shared_variables(points, background), coordinates(points, background, True)]
+    rim = pool[_outermost(np.vstack(seen), size // 2)]
+    return posterior.transform(candidates.x[:, np.union1d(rim, rows(_TEMPERING, size // 2))])[0]
 
 
 @dataclass

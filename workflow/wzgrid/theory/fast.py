@@ -11,7 +11,7 @@ from wzgrid.theory.emulator import Emulator, Panel
 from wzgrid.theory.grid import HUBBLE_LENGTH
 from wzgrid.theory.prediction import Prediction, combinations, growth_at
 from wzgrid.theory.products import GROWTH, GROWTH_Z, PRIMARY, Needs, Product
-from wzgrid.theory.regression import added
+from wzgrid.theory.regression import added, any_covers
 
 RECOMBINATION = ("rdrag", "thetastar", "zstar", "zdrag")
 _MOST_LOG = 30
@@ -117,18 +117,18 @@ class FastTheory:
         return values
 
     def covers(self, points: Parameters) -> Array:
-        """Whether each point lies inside what the emulator was trained on, or last refined on."""
+        """Whether each point lies inside what the emulator was trained or refined on."""
         background = Background.of(self.prior, points)
         inside = np.ones(len(background.valid), bool)
         if self.prior.basis.has_recombination:
             inputs = variables.recombination_variables(points, background)
-            inside &= self._recombination[-1].covers(inputs)
+            inside &= any_covers(self._recombination, inputs)
         if self.needs.perturbations:
             shared = variables.shared_variables(points, background)
             if self.needs.primary:
                 inputs = variables.primary_variables(points, background, shared)
-                inside &= self.panel.primary[-1].covers(inputs)
+                inside &= any_covers(self.panel.primary, inputs)
             if self._has_matter:
                 inputs = variables.matter_variables(points, background, shared)
-                inside &= self.panel.matter[-1].covers(inputs)
+                inside &= any_covers(self.panel.matter, inputs)
         return inside

@@ -72,6 +72,10 @@ def added(regressions: list[Regression], variables: Array) -> Array:
     return sum(more, first)
 
 
+def any_covers(regressions: list[Regression], variables: Array) -> Array:
+    return np.any([regression.covers(variables) for regression in regressions], axis=0)
+
+
 def _choose(terms: Array, outputs: Array, size: int) -> list[int]:
     """Orthogonal least squares (Chen, Billings & Luo 1989), from the constant term on."""
     lengths = np.einsum("tn,tn->t", terms, terms)
