@@ -120,7 +120,7 @@ def test_the_worked_examples_run_and_an_edit_to_the_function_reruns_its_cell(exa
     assert all(model in (folder / "summary.md").read_text() for model in config["models"])
     cells, ln_bayes = state()
     source = tmp_path / "emergent.py"
-    source.write_text(source.read_text().replace("return -1 -", "return -1.5 -"))
+    source.write_text(source.read_text().replace("return -1 -", "return -1.7 -"))
     run_snakemake(tmp_path, config, table)
     later_cells, later = state()
     assert [model for model in cells if cells[model] != later_cells[model]] == ["emergent"]
