@@ -14,7 +14,8 @@ from typing import TypeVar
 from wzgrid.core.files import write_text
 from wzgrid.core.progress import counted
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 _LENT: ContextVar[Callable[[], int]] = ContextVar("lent", default=lambda: 0)
 
 
