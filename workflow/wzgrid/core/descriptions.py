@@ -30,4 +30,5 @@ def revive(description: Any, classes: Iterable[type]) -> Any:
 
 
 def subclasses(base: type) -> list[type]:
-    return [cls for child in base.__subclasses__() for cls in (child, *subclasses(child))]
+    children: list[type] = base.__subclasses__()
+    return [cls for child in children for cls in (child, *subclasses(child))]

@@ -116,7 +116,8 @@ class _Group:
         return verdicts | (self._compare(covered, emulator, turn) if covered else {})
 
     def check(self, given: list[Cell], emulator: Emulator) -> list[tuple[Cell, Verdict]]:
-        cells, verdicts, worst = dict(enumerate(given)), {}, [np.inf, np.inf]
+        cells, worst = dict(enumerate(given)), [np.inf, np.inf]
+        verdicts: dict[int, Verdict] = {}
         refiner = Refiner(
             self._prior, emulator, self._archive.part("training"), self._stream("refine")
         )

@@ -96,7 +96,7 @@ class Emulator:
         def own(by_region: dict[str, Regression]) -> Regression:
             return by_region[region].part(int(accuracy)).where_zero(absent_rows(prior.extensions))
 
-        matter = [own(self.matter), *filter(None, [extra and extra.matter])]
+        matter = [own(self.matter), *([extra.matter] if extra and extra.matter else [])]
         modes = {Product.PP: self.lensing_modes[: accuracy.last_multipole(Product.PP) + 1]}
         if not needs.primary:
             return Panel([], matter, modes)

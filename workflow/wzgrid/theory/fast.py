@@ -73,7 +73,8 @@ class FastTheory:
         return parameters | combinations(parameters, self.needs.parameters)
 
     def _derived(self, points: Parameters, background: Background) -> Parameters:
-        basis, wanted, derived = self.prior.basis, self.needs.parameters, {}
+        basis, wanted = self.prior.basis, self.needs.parameters
+        derived: Parameters = {}
         if basis.solves_hubble:
             derived |= {"H0": background.hubble_today, "omegam": background.matter_fraction}
         elif basis.has_recombination:

@@ -54,7 +54,8 @@ def shared_variables(points: Parameters, background: Background) -> Array:
 
 
 def primary_variables(points: Parameters, background: Background, shared: Array) -> Array:
-    tau, theta = points["tau"], points["theta"] if "theta" in points else background.theta
+    tau = points["tau"]
+    theta = points["theta"] if "theta" in points else background.theta  # noqa: SIM401  It is dear.
     base = [points["ombh2"], points["omch2"], theta, points["ns"]]
     base += [tau, (tau - _TYPICAL_TAU) ** 2, points["logA"] - 2 * tau]
     return np.concatenate([shared, base])

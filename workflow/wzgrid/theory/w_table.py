@@ -87,5 +87,5 @@ class WTable(History):
         if w0 + wa <= 0:
             return w0, wa
         shape = (1 - slope) * weight
-        w0 = shape @ mean_w / (shape @ shape)
-        return w0, -w0
+        today = float(shape @ mean_w / (shape @ shape))
+        return today, -today

@@ -46,7 +46,7 @@ class Comparison:
     @property
     def concerns(self) -> Array:
         """Which cells have any of these terms."""
-        return self._holds.any(axis=1)
+        return self._holds.sum(axis=1) > 0
 
     def fast_logs(self, points: Parameters) -> Array:
         """(data sets, N)"""

@@ -60,10 +60,7 @@ class Perturbations(Tally):
         universe = draw.solution.universe
         at = coordinates(batch_of_one(draw.point), universe.background, self._primary)
         early_w = universe.dark_energy.early_w
-        heights = (
-            region.log_density(at, early_w)[0] - region.log_density(region.mean[:, None], np.inf)[0]
-            for region in self._regions
-        )
+        heights = (region.log_density(at, early_w)[0] - region.peak for region in self._regions)
         if max(heights) > _LEAST_OVERLAP and early_w[0] > draw.source.edge:
             self.enter(at[:, 0], early_w[0], draw.source.log_density)
             self.errors.append(self.comparison.errors(draw.point, universe, draw.solution, False))

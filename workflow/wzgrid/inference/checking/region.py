@@ -27,7 +27,8 @@ def coordinates(points: Parameters, background: Background, primary: bool) -> Ar
     rows = [(usual + points.get(n, PLANCK_2018.get(n, 0))) / step for n, step in _STEPS.items()]
     rows += [background.fluids.cold / _COLD_STEP, background.theta / _THETA_STEP]
     history = background.dark_energy_fraction(_HISTORY_ROWS) / np.c_[[*_HISTORY_STEPS.values()]]
-    return np.vstack([np.array(rows) / (1 if primary else _WITHOUT_SPECTRA), history])
+    base: Array = np.array(rows) / (1 if primary else _WITHOUT_SPECTRA)
+    return np.vstack([base, history])
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Region:
     @cached_property
     def _gaussian(self) -> Mixture:
         return Mixture.single(self.mean, self.covariance)
+
+    @property
+    def peak(self) -> float:
+        return float(self._gaussian.log_density(self.mean[:, None])[0])
 
     def log_density(self, at: Array, early_w: Array) -> Array:
         return np.where(early_w > self.edge, self._gaussian.log_density(at), -np.inf)

@@ -62,7 +62,9 @@ class Agreement:
 
     def _passes_with(self, effective: float, wanted_error: float, least_scatter: float) -> bool:
         freedom = effective - 1
-        safe = chdtr(freedom, freedom * (self.scatter / BAD_SCATTER) ** 2) < _PASS_CHANCE / effective
+        safe = (
+            chdtr(freedom, freedom * (self.scatter / BAD_SCATTER) ** 2) < _PASS_CHANCE / effective
+        )
         precise = self.shift_error(least_scatter, effective) <= wanted_error
         return self.scatter < MAX_SCATTER and safe and (precise or effective >= _MOST_EFFECTIVE)
 

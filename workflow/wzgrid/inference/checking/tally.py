@@ -152,8 +152,8 @@ class Tally(ABC):
     def _outcome(self, probes: list[Array]) -> Outcome:
         pools, errors, effective = self.pools, np.array(self.errors).T, self.effective()
         agreements = {
-            int(pool): Agreement.of(errors[pool], self._weights(pool), max(effective[pool], 2))
-            for pool in self._active
+            pool: Agreement.of(errors[pool], self._weights(pool), max(effective[pool], 2))
+            for pool in self._active.tolist()
             if pool != pools.tail
         }
         tails = [0.0]
