@@ -23,12 +23,13 @@ _WITHOUT_SPECTRA = 5.0
 
 def coordinates(points: Parameters, background: Background, primary: bool) -> Array:
     """In units of those steps."""
-    usual = np.zeros(batch_size(points))
-    rows = [(usual + points.get(n, PLANCK_2018.get(n, 0))) / step for n, step in _STEPS.items()]
+    usual: Array = np.zeros(batch_size(points))
+    rows: list[Array] = [
+        (usual + points.get(n, PLANCK_2018.get(n, 0))) / step for n, step in _STEPS.items()
+    ]
     rows += [background.fluids.cold / _COLD_STEP, background.theta / _THETA_STEP]
     history = background.dark_energy_fraction(_HISTORY_ROWS) / np.c_[[*_HISTORY_STEPS.values()]]
-    base: Array = np.array(rows) / (1 if primary else _WITHOUT_SPECTRA)
-    return np.vstack([base, history])
+    return np.vstack([np.array(rows) / (1 if primary else _WITHOUT_SPECTRA), history])
 
 
 @dataclass(frozen=True)
