@@ -52,11 +52,7 @@ def _verdict(spec: CellSpec, index: int, outcomes: list[Outcome]) -> Verdict:
     errors = [agreement.shift_error(outcome.typical_scatter) for agreement, outcome in parts]
     failure = ""
     if not (scatter < MAX_SCATTER and tail < MAX_SCATTER):
-        where = (
-            f"{tail:.2f} in the early dark energy tail"
-            if scatter < MAX_SCATTER
-            else f"{scatter:.2f}"
-        )
+        where = f"{tail:.2f} in the early dark energy tail" if tail > scatter else f"{scatter:.2f}"
         failure = f"ln L scatters about CAMB's by {where}, and the limit is {MAX_SCATTER}"
     # The last part is the one that costs spectra, if any does.
     agreement, outcome = parts[-1]

@@ -17,7 +17,9 @@ from wzgrid.theory.fitting import (
 from wzgrid.theory.products import PRIMARY, Needs
 from wzgrid.theory.universe import Solution
 
-_MOST_TERMS, _MOST_MODES, _RECOMBINATION_TERMS = 200, 24, 12
+_MOST_MODES, _RECOMBINATION_TERMS = 24, 12
+_FIRST_TERMS, _SOLUTIONS_PER_TERM = 12, 8
+"""Terms grow more slowly than the solutions, so that each round covers more of a posterior."""
 
 
 def fit_refinement(
@@ -40,13 +42,12 @@ def fit_refinement(
         Inputs.of(solutions),
         emulator.lensing_modes,
     )
+    terms = _FIRST_TERMS + len(solutions) // _SOLUTIONS_PER_TERM
     fitted = panel.matter[0](inputs.matter)
     residuals = matter_targets(solutions, needs.accuracy if needs.spectra else None, inputs, knots)
     residuals -= fitted
     residuals[: knots.shape[1]] *= bool(needs.spectra)
-    matter = regress(
-        inputs.matter, residuals, matter_scale(knots, len(fitted)), _MOST_TERMS, weights
-    )
+    matter = regress(inputs.matter, residuals, matter_scale(knots, len(fitted)), terms, weights)
     if not needs.primary:
         return Refinement(recombination, matter)
     spectra, amplitudes = (
@@ -59,5 +60,5 @@ def fit_refinement(
         missed * weights[:, None, None], errors_for(spectra.mean(axis=0)), count
     )
     amplitudes = projection @ missed.reshape(len(missed), -1).T
-    primary = regress(inputs.primary, amplitudes, np.ones(count), _MOST_TERMS, weights)
+    primary = regress(inputs.primary, amplitudes, np.ones(count), terms, weights)
     return Refinement(recombination, matter, primary, modes)
