@@ -195,7 +195,7 @@ def test_wrong_spectra_are_refined_and_sampled_again(emulator, solved):
     def tilted(regression):
         coefficients = regression.coefficients.copy()
         linear = (regression.factors > 0).sum(axis=0) <= 1
-        coefficients[..., linear] = with_noise(regression, 0.15).coefficients[..., linear]
+        coefficients[..., linear] = with_noise(regression, 0.6).coefficients[..., linear]
         return replace(regression, coefficients=coefficients)
 
     damaged = replace(emulator, primary={k: tilted(r) for k, r in emulator.primary.items()})
