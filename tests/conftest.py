@@ -30,6 +30,8 @@ def run_snakemake(folder, config, *arguments, check=True, env=None):
     Path(folder, "study.yaml").write_text(yaml.safe_dump(config))
     command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", ROOT / "Snakefile"]
     command += ["--cores", "2", "--configfile", "study.yaml"]
+    # Not the inherited one: once a test has started MPI, that makes mpirun exit in silence.
+    env = env or os.environ
     result = subprocess.run(
         command, cwd=folder, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )

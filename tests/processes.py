@@ -38,6 +38,7 @@ def started(folder, config, *arguments):
         process = psutil.Popen(
             words,
             cwd=folder,
+            env=os.environ,  # As in `run_snakemake`.
             stdout=output,
             stderr=subprocess.STDOUT,
             preexec_fn=_as_from_a_terminal,
