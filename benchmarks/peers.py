@@ -90,14 +90,12 @@ def mcmc(clock: Clock) -> None:
 
 
 def cosmofit(clock: Clock) -> None:
-    """Needs `uv run --with "cosmofit[evidence]"`."""
+    """On its own default priors. It needs `uv run --with "cosmofit[evidence]"`."""
     from cosmofit import CPL, Fitter
     from cosmofit.compat import evidence_on_core
 
-    bounds = {"H0": (20, 100), "Omega_m": (0.01, 0.99), "rd": (100, 200)}
-    bounds |= {"w0": (-3, 1), "wa": (-3, 2)}
     start = {"H0": 67.4, "Omega_m": 0.315, "rd": 147.1, "w0": -1.0, "wa": 0.0}
-    fitter = Fitter(CPL, ["desi", "union3"], list(bounds), start, bounds=bounds)
+    fitter = Fitter(CPL, ["desi", "union3"], list(start), start)
     found = []
     theirs = clock.spectra(cpu_seconds(lambda: found.append(evidence_on_core(fitter))))
     ours = clock.python(f"fit('CPL', {NO_CMB}, progress=False)")
