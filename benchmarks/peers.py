@@ -24,25 +24,24 @@ def nautilus(clock: Clock) -> None:
     """It gets the same batched likelihood, and the same effective sample size."""
     from nautilus import Sampler
 
-    for model in ("LCDM", "2CDM"):
-        config, asked = one_combination("peers", [model], PAPER_DATA), request(model, PAPER_DATA)
-        jobs = [clock.cell_job(config | {"seed": seed}) for seed in range(3)]
-        ours, cell = np.mean([seconds for seconds, _ in jobs]), jobs[0][1]
-        posterior = Posterior(asked.spec.prior, data_of(asked.spec, asked.data()), asked.emulator)
+    config, asked = one_combination("peers", ["LCDM"], PAPER_DATA), request("LCDM", PAPER_DATA)
+    jobs = [clock.cell_job(config | {"seed": seed}) for seed in range(3)]
+    ours, cell = np.mean([seconds for seconds, _ in jobs]), jobs[0][1]
+    posterior = Posterior(asked.spec.prior, data_of(asked.spec, asked.data()), asked.emulator)
 
-        def log_posterior(unit: Array, posterior: Posterior = posterior) -> Array:
-            return np.add(*posterior.evaluate(unit.T))
+    def log_posterior(unit: Array) -> Array:
+        return np.add(*posterior.evaluate(unit.T))
 
-        size = len(posterior.prior.names)
-        sampler = Sampler(lambda u: u, log_posterior, size, vectorized=True, seed=1)
-        theirs = cpu_seconds(partial(sampler.run, n_eff=cell.diagnostics["ess"]))
-        gap = sampler.log_z - np.log(cell.diagnostics["prior_volume"]) - cell.ln_z
-        value = f"{theirs / ours:.0f} times less CPU ({ours:.2f} s); ln Z differs by {gap:+.3f}"
-        report(f"{model} cell against nautilus", value, "500 times")
-        if importlib.util.find_spec("pypolychord"):
-            path = f"results/nested/cells/{model}/{cell.combination}.h5"
-            nested = clock.run(config | {"study": "nested", "sampler": "polychord"}, path)
-            report(f"{model} cell against PolyChord", f"{nested.cpu / ours:.0f} times less CPU")
+    size = len(posterior.prior.names)
+    sampler = Sampler(lambda u: u, log_posterior, size, vectorized=True, seed=1)
+    theirs = cpu_seconds(partial(sampler.run, n_eff=cell.diagnostics["ess"]))
+    gap = sampler.log_z - np.log(cell.diagnostics["prior_volume"]) - cell.ln_z
+    value = f"{theirs / ours:.0f} times less CPU ({ours:.2f} s); ln Z differs by {gap:+.3f}"
+    report("LCDM cell against nautilus", value, "500 times")
+    if importlib.util.find_spec("pypolychord"):
+        path = f"results/nested/cells/LCDM/{cell.combination}.h5"
+        nested = clock.run(config | {"study": "nested", "sampler": "polychord"}, path)
+        report("LCDM cell against PolyChord", f"{nested.cpu / ours:.0f} times less CPU")
 
 
 def _slow_steps_per_sample(names: list[str], draws: Array) -> float:
@@ -95,7 +94,9 @@ def cosmofit(clock: Clock) -> None:
     from cosmofit.compat import evidence_on_core
 
     start = {"H0": 67.4, "Omega_m": 0.315, "rd": 147.1, "w0": -1.0, "wa": 0.0}
-    fitter = Fitter(CPL, ["desi", "union3"], list(start), start)
+    # H0 is held, since these data measure only its product with r_d.
+    free = ["Omega_m", "rd", "w0", "wa"]
+    fitter = Fitter(CPL, ["desi", "union3"], free, start)
     found = []
     theirs = clock.spectra(cpu_seconds(lambda: found.append(evidence_on_core(fitter))))
     ours = clock.python(f"fit('CPL', {NO_CMB}, progress=False)")
