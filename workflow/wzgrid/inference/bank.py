@@ -14,12 +14,12 @@ import numpy as np
 from wzgrid.core.arrays import Array
 from wzgrid.data.dataset import DataSet
 from wzgrid.data.terms import Gaussian, Tabulated
-from wzgrid.inference.importance.sampler import MAX_PARETO_K, adapt, integrate
+from wzgrid.inference.importance.sampler import MAX_PARETO_K, SAFE_PARETO_K, adapt, integrate
 from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.weights import effective_size, from_logs, pareto_k, thinned, typical_weight
 
-TEMPERING = 1 / 3
-"""Truths scatter by the posterior's width, mocks by as much about them, and posteriors again."""
+TEMPERING = 1 / 4
+"""Truths, mocks about them, and posteriors each add a posterior's variance. One more is margin."""
 _DRAW, _BATCH_SIZES = 2048, (2**15, 2**17, 2**19, 2**20)
 _MOCKS_AT_ONCE, _MOST_KEPT = 32, 2000
 _BEYOND_ANY_MOCK = 2000
@@ -131,7 +131,10 @@ class Bank:
         if np.isfinite(log_weights).sum() < 100:
             return None
         weights = from_logs(log_weights)
-        if pareto_k(weights) >= MAX_PARETO_K:
+        # In a small batch, a doubtful tail can hide an ln Z that is too low.
+        if pareto_k(weights) >= (
+            MAX_PARETO_K if batch.drawn == _BATCH_SIZES[-1] else SAFE_PARETO_K
+        ):
             return None
         ln_z = constant + peak + log_weights.max() + np.log(weights.sum() / batch.drawn)
         error = effective_size(weights) ** -0.5

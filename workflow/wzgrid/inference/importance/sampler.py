@@ -23,7 +23,7 @@ from wzgrid.inference.weights import (
     typical_weight,
 )
 
-MAX_PARETO_K, _SAFE_PARETO_K = 0.7, 0.5
+MAX_PARETO_K, SAFE_PARETO_K = 0.7, 0.5
 _ATTEMPTS_A_SIZE, _CHOOSY_ATTEMPTS = 4, 2
 _SEARCHES, _CROWD = 3, 4
 """For a rugged target: rounds of looking for missed modes, and a factor on tempering's draws."""
@@ -134,7 +134,7 @@ def adapt(
             proposal = proposal.refitted(draws.x, weights, rng)
         if efficiency > _EFFICIENT:
             break
-    if _patchable(target) and (efficiency < _EFFICIENT or pareto_k(last) > _SAFE_PARETO_K):
+    if _patchable(target) and (efficiency < _EFFICIENT or pareto_k(last) > SAFE_PARETO_K):
         proposal = proposal.mended(draws.x, weights, rng)
     return proposal, calls
 
@@ -183,7 +183,7 @@ def _given_up(run: "_Run", target: Target, attempt: int, goal: float) -> bool:
         return run.size * _HOPELESS < run.drawn and attempt < _CHOOSY_ATTEMPTS
     if attempt < _CHOOSY_ATTEMPTS and run.drawn <= _BATCH:
         # This early, a doubtful tail or a low yield costs less to mend than to bear.
-        return slow or tail > _SAFE_PARETO_K
+        return slow or tail > SAFE_PARETO_K
     return slow and run.drawn > _PATIENCE * _TRIAL * growth and run.size < goal / 4
 
 
@@ -207,7 +207,7 @@ def integrate(
         elif run.size >= 1.06 * goal:
             estimate = run.estimate(calls, rng)
             # Above k = 0.5 the error itself is noisy, so take twice the samples.
-            margin = 2 if estimate.pareto_k > _SAFE_PARETO_K else 1
+            margin = 2 if estimate.pareto_k > SAFE_PARETO_K else 1
             if effective_size(estimate.weights) >= margin * wanted_size:
                 return estimate
             goal = max(margin * wanted_size, goal * 1.03)
