@@ -43,10 +43,6 @@ class Reconstruction:
     def kl(self) -> float:
         return (self.divergences or {}).get("kl_prior", nan)
 
-    @property
-    def kl_err(self) -> float:
-        return (self.divergences or {}).get("kl_prior_err", nan)
-
 
 @dataclass(frozen=True)
 class Planes:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import pooch
@@ -14,9 +14,10 @@ from wzgrid.cosmology.model import ModelName
 from wzgrid.data.catalogue import CATALOGUE
 from wzgrid.data.dataset import DataSet
 from wzgrid.data.likelihood import built
+from wzgrid.inference.run import current_emulator
 from wzgrid.study.combination import Combination
 from wzgrid.study.grid import Study
-from wzgrid.study.spec import CellSpec, Importance, emulator_checksum
+from wzgrid.study.spec import CellSpec, Importance
 from wzgrid.study.validation import study_from
 from wzgrid.theory.emulator import Emulator
 
@@ -31,11 +32,6 @@ _GRID_KEYS, _ENTRY_KEYS = ("models", "always", "optional"), ("parameters", "requ
 @cache
 def _built_in(name: str) -> DataSet:
     return built(CATALOGUE[name], DOWNLOADS)
-
-
-@lru_cache(2)
-def _emulator(path: str, _checksum: str) -> Emulator:
-    return Emulator.read(path)
 
 
 @dataclass(frozen=True)
@@ -53,7 +49,7 @@ class Request:
 
     @property
     def emulator(self) -> Emulator:
-        return _emulator(self.spec.emulator, emulator_checksum(self.spec.emulator))
+        return current_emulator(self.spec.emulator)
 
 
 def _entry(model: Model, given: dict[str, Any]) -> dict[str, Any]:

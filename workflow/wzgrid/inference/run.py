@@ -1,6 +1,7 @@
 """Sample one cell with the importance sampler. The workflow and `api.fit` both come here."""
 
 import logging
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,6 +23,16 @@ from wzgrid.theory.emulator import Emulator
 
 MAX_OUTSIDE = 0.01
 _COVERAGE_DRAWS = 2048
+
+
+@lru_cache(2)
+def _emulator(path: str, _checksum: str) -> Emulator:
+    return Emulator.read(path)
+
+
+def current_emulator(path: str) -> Emulator:
+    """Read once, and again if its file changes."""
+    return _emulator(path, emulator_checksum(path))
 
 
 def data_of(spec: CellSpec, stored: dict[str, DataSet]) -> list[DataSet]:

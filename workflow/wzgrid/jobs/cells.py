@@ -2,17 +2,16 @@
 
 import logging
 from collections.abc import Iterable
-from functools import cache
 
 from wzgrid.core.files import copy_file
 from wzgrid.core.records import write_record
 from wzgrid.data.dataset import DataSet
 from wzgrid.inference.cell import Failure
 from wzgrid.inference.results import holds_result
-from wzgrid.inference.run import sample
+from wzgrid.inference.run import current_emulator, sample
 from wzgrid.jobs.messages import logged_cause
 from wzgrid.study.grid import Study
-from wzgrid.study.spec import CellSpec, emulator_checksum
+from wzgrid.study.spec import CellSpec
 from wzgrid.theory.emulator import Emulator
 
 
@@ -21,13 +20,8 @@ def stored_data(study: Study, specs: Iterable[CellSpec]) -> dict[str, DataSet]:
     return {name: DataSet.read(study.layout.dataset(name)) for name in sorted(names)}
 
 
-@cache
-def _emulator(path: str, _checksum: str) -> Emulator:
-    return Emulator.read(path)
-
-
 def stored_emulator(study: Study) -> Emulator:
-    return _emulator(study.emulator, emulator_checksum(study.emulator))
+    return current_emulator(study.emulator)
 
 
 def warm_up(study: Study) -> None:
