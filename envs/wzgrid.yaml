@@ -20,8 +20,8 @@ dependencies:
   - tqdm>=4.66
   - pip:
       - anesthetic>=2.8
-      - camb>=2.0.5,<2.1
-      - cobaya>=3.6
+      - camb>=2.1
+      - cobaya>=3.6,<3.7
       # PyPI's build takes the system's MPI, as PolyChord does; conda-forge's brings its own.
       - mpi4py>=4.1
-      - simpleeval>=1.0.8
+      - simpleeval>=1.0.8,<1.1
