@@ -6,6 +6,7 @@ dependencies:
   # One version, because a PolyChord build serves only the Python that it was built for.
   - python=3.11
   - pip
+  - astropy-base>=7
   - getdist>=1.6
   - h5py>=3.11
   - jsonschema>=4.21
@@ -13,6 +14,7 @@ dependencies:
   - numpy>=2
   - pandas>=2.2
   - pooch>=1.8
+  - python-calamine>=0.3
   - pyyaml>=6
   - requests>=2.31
   - scipy>=1.14

@@ -19,7 +19,7 @@ def test_the_environment_has_the_dependencies_of_pyproject():
     wanted = {spec for spec in needed if not spec.startswith("snakemake")}
     wanted |= {"pip", "python=" + project["requires-python"].removeprefix(">=")}
     *conda, pip = ENV["dependencies"]
-    assert {spec.replace("matplotlib-base", "matplotlib") for spec in conda + pip["pip"]} == wanted
+    assert {spec.replace("-base", "") for spec in conda + pip["pip"]} == wanted
     assert ENV["channels"] == ["conda-forge"]
 
 
