@@ -8,6 +8,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from wzgrid.core.paths import ROOT, SHIPPED_EMULATOR
@@ -62,6 +63,13 @@ def store():
     if not (downloaded or os.environ.get("WZGRID_MIRROR") or os.environ.get("CI")):
         pytest.skip("needs the released data files: set WZGRID_MIRROR")
     return Store(DOWNLOADS, pins=pins)
+
+
+@pytest.fixture(scope="session")
+def fiducial(store):
+    """TT, TE, EE, PP and BB of the cosmology for which check values are given, from l = 2."""
+    tt, ee, bb, te = np.loadtxt(store("cosmo2017_10K_acc3_lensedCls.dat")).T[1:]
+    return tt, te, ee, np.loadtxt(store("cosmo2017_10K_acc3_lenspotentialCls.dat"), usecols=5), bb
 
 
 @pytest.fixture(scope="session")

@@ -6,12 +6,12 @@ import camb
 import numpy as np
 import pytest
 from helpers import make_prior, simple_lcdm
-from released_data import beside, chi2, stored
+from released_data import beside, chi2, stored, with_spectra
 from scipy.interpolate import CubicSpline, RectBivariateSpline
 from scipy.optimize import minimize
 from wzgrid.core.arrays import batch_of_one
 from wzgrid.data.catalogue import CATALOGUE, RELEASED
-from wzgrid.data.dataset import DataSet, needs_of
+from wzgrid.data.dataset import needs_of
 from wzgrid.data.observables import Expansion, ParameterValues
 from wzgrid.data.splined import Splined
 from wzgrid.data.supernovae import Cut
@@ -19,23 +19,11 @@ from wzgrid.inference.importance.sampler import integrate
 from wzgrid.inference.posterior import Posterior
 from wzgrid.theory.fast import FastTheory
 from wzgrid.theory.prediction import Prediction
-from wzgrid.theory.products import SPECTRA, SPEED_OF_LIGHT, Needs, Product
+from wzgrid.theory.products import SPEED_OF_LIGHT, Needs, Product
 
 PLANCK_BEST_FIT = {"H0": 67.32, "ombh2": 0.022383, "omch2": 0.12011}
 PLANCK_BEST_FIT |= {"tau": 0.0543, "logA": 3.0448, "ns": 0.96605}
 AT_BEST_FIT = ["desi_dr1", "sdss_bao", "sdss_baoplus", "pantheon_plus_shoes", "cmb_early"]
-
-
-def with_spectra(rows, **nuisance):
-    """From TT, TE, EE and perhaps PP, which start at l = 2."""
-    values = {p: np.pad(row, (2, 0))[:, None] for p, row in zip(SPECTRA, rows, strict=False)}
-    return Prediction(Needs(), batch_of_one(nuisance), np.array([True]), values)
-
-
-@pytest.fixture(scope="module")
-def fiducial(store):
-    tt, ee, _, te = np.loadtxt(store("cosmo2017_10K_acc3_lensedCls.dat")).T[1:]
-    return tt, te, ee, np.loadtxt(store("cosmo2017_10K_acc3_lenspotentialCls.dat"), usecols=5)
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +66,11 @@ def test_a_set_declares_what_its_terms_need(store, plain, others):
     data = likelihood.used(stored(plain.name))
     assert (data.needs.products, data.needs.parameters) == (likelihood.products, likelihood.reads)
     windows = [w for term in data.terms for w in getattr(term.observable, "windows", [])]
-    assert {n for w in windows for n in w.calibration} == {p.name for p in likelihood.nuisance}
+    foregrounds = [w.foreground for w in windows if w.foreground]
+    used = {name for w in windows for name in w.calibration}
+    used |= {name for one in foregrounds for name in (one.amplitude, one.index)}
+    assert used == {p.name for p in likelihood.nuisance}
+    assert {row.part for row in data.rows if row.part} == set(likelihood.parts)
     for window in windows:
         assert window.multipoles.max() <= likelihood.accuracy.last_multipole(window.spectrum)
 
@@ -88,14 +80,6 @@ def test_planck_at_the_reference_spectrum(store):
     high, low = chi2(beside("planck2015"), reference, 2)
     assert [-high / 2, -(high + low) / 2] == pytest.approx([-102.344039, -104.595796], abs=1e-5)
     assert chi2(beside("planck2018"), reference, 1) == pytest.approx([2 * 291.334812])
-
-
-def test_planck_2018_low_l(store):
-    ell, tt, ee = np.loadtxt(store("example_Cl.txt")).T
-    spectra = np.array([tt, 0 * tt, ee]) * ell * (ell + 1) / (2 * np.pi)
-    low_l = DataSet("low l", beside("planck2018").terms[1:])
-    values = np.divide(chi2(low_l, with_spectra(spectra, y_cal=1.0)), -2)
-    assert values == pytest.approx([-11.660802, 9.656235], abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -127,15 +111,15 @@ def test_lensing_with_act(store, fiducial, name, expected):
 
 
 def test_act_alone_and_with_planck(store, fiducial):
-    usual = with_spectra(fiducial, A_act=1.0, P_act=1.0, tau=0.0566 + 2 * 0.0058)
+    usual = with_spectra(fiducial, A_act=1.0, P_act=1.0)
     shifted = with_spectra(fiducial, A_act=1.003, P_act=1.01)
-    assert chi2(beside("act_dr6_lite"), usual) == pytest.approx([171.5534, 4], abs=1e-4)
+    assert chi2(beside("act_dr6_lite"), usual, 1) == pytest.approx([171.5534], abs=1e-4)
     with_planck = beside("act_dr6_lite", "planck2018")
-    assert chi2(with_planck, shifted) == pytest.approx([189.8175], abs=1e-4)
+    assert chi2(with_planck, shifted, 1) == pytest.approx([189.8175], abs=1e-4)
     cut = beside("planck2018", "act_dr6_lite")
     assert chi2(cut, usual, 1) == pytest.approx([219.9661], abs=1e-4)
-    low_l = chi2(beside("planck2018"), with_spectra(fiducial, y_cal=1.003))[1:]
-    assert chi2(cut, shifted)[1:] == pytest.approx(low_l)
+    _, commander, _ = chi2(beside("planck2018"), with_spectra(fiducial, y_cal=1.003))
+    assert chi2(cut, shifted)[1:] == pytest.approx([commander])
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_a_range_of_supernovae_is_the_same_from_any_source(store):
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        (part("planck2018", z_min=1), "planck2018 has no rows"),
+        (part("planck2018", z_min=1), "planck2018 has the parts low_tt, .* no rows"),
         (part("act_lensing", z_min=1), "act_lensing has no rows"),
         (part("bbn", z_min=1), "bbn has no rows"),
         (part("jla_summary", z_min=1), "jla_summary has no rows"),

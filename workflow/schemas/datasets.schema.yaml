@@ -112,7 +112,7 @@ $defs:
             z_min: {description: Rows at or below it are left out., type: number, minimum: 0}
             z_max: *z_max
             drop:
-              description: The measurements at a redshift, of a quantity, or both.
+              description: The measurements at a redshift, of a quantity, or both; or a part of the CMB.
               type: array
               minItems: 1
               items:
@@ -120,6 +120,7 @@ $defs:
                 minProperties: 1
                 additionalProperties: false
                 properties:
+                  part: {enum: [low_tt, low_ee, tt, te, ee]}
                   z: {type: number}
                   quantity:
                     enum:

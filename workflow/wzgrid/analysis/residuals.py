@@ -40,7 +40,7 @@ class _Universes:
 
 
 def _ratio_points(term: Term, observable: Expansion, best: _Universes) -> pd.DataFrame:
-    mean, covariance = term.moments()
+    mean, covariance = term.gaussian.moments()
     expected = best(observable)[:, 0]
     inverted = np.array(observable.quantities) == "rs_over_DV"
     ratio = np.where(inverted, expected / mean, mean / expected)

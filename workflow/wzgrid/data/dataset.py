@@ -1,5 +1,6 @@
 """A data set, ready to evaluate, and its file under results/<study>/data/."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
@@ -12,10 +13,11 @@ from wzgrid.core.descriptions import subclasses
 from wzgrid.core.files import StrPath
 from wzgrid.core.interpolation import interpolation_matrix
 from wzgrid.core.records import read_record
-from wzgrid.data.bandpowers import Bandpowers, ProjectedWindow, Window
-from wzgrid.data.observables import Moduli, Observable
+from wzgrid.data.bandpowers import Bandpowers, PowerLaw, Window
+from wzgrid.data.low_multipoles import LowMultipoles
+from wzgrid.data.observables import Moduli, Observable, Row
 from wzgrid.data.splined import Splined
-from wzgrid.data.terms import Gaussian, Tabulated, Term
+from wzgrid.data.terms import Gaussian, Term
 from wzgrid.theory.prediction import Prediction
 from wzgrid.theory.products import Accuracy, Needs, Product
 
@@ -47,7 +49,7 @@ class DataSet:
 
     @classmethod
     def read(cls, path: StrPath) -> Self:
-        parts = (Gaussian, Tabulated, Splined, Window, ProjectedWindow, *subclasses(Observable))
+        parts = (Splined, Window, PowerLaw, *subclasses(Term), *subclasses(Observable))
         return read_record(path, cls, *subclasses(DataSet), *parts)
 
     def in_form(self, form: str, accuracy: Accuracy) -> Self:
@@ -56,13 +58,17 @@ class DataSet:
 
     def tied(self, names: dict[str, str]) -> Self:
         """With each of these nuisance parameters replaced by another."""
-        terms = [
-            replace(term, observable=term.observable.tied(names))
-            if isinstance(term.observable, Bandpowers)
-            else term
-            for term in self.terms
-        ]
-        return replace(self, terms=terms)
+        return replace(self, terms=[_tied(term, names) for term in self.terms])
+
+    @property
+    def rows(self) -> list[Row]:
+        """The labels of its measurements, which `compressed` forgets."""
+        return [row for term in self.terms for row in term.observable.rows]
+
+    def keeping(self, wanted: Callable[[Row], bool]) -> Self:
+        """The data set, in all its forms, with the rows that are not wanted marginalised."""
+        forms = {form: _kept(terms, wanted) for form, terms in self.forms.items()}
+        return replace(self, terms=_kept(self.terms, wanted), forms=forms)
 
     @property
     def needs(self) -> Needs:
@@ -79,7 +85,10 @@ class DataSet:
         self, truths: Prediction, index: int, rng: np.random.Generator | None, scale: float = 1
     ) -> Self:
         """The same experiment, with its errors times `scale`, in one of the true universes."""
-        terms = [t.simulated(t.observable(truths)[:, index], rng, scale) for t in self.terms]
+        blanks = (term.for_mocks for term in self.terms)
+        terms: list[Term] = [
+            blank.simulated(blank.observable(truths)[:, index], rng, scale) for blank in blanks
+        ]
         return replace(self, terms=terms)
 
     def compressed(self, modes: dict[Product, Array]) -> Self:
@@ -87,16 +96,37 @@ class DataSet:
         return replace(self, terms=[_compressed(term, modes) for term in self.terms])
 
 
+def _tied(term: Term, names: dict[str, str]) -> Term:
+    if isinstance(term, LowMultipoles):
+        term = replace(term, log_normal=_tied(term.log_normal, names).gaussian)
+    if isinstance(term.observable, Bandpowers):
+        return replace(term, observable=term.observable.tied(names))
+    return term
+
+
+def _kept(terms: list[Term], wanted: Callable[[Row], bool]) -> list[Term]:
+    kept = []
+    for term in terms:
+        keep = np.array([wanted(row) for row in term.observable.rows], bool)
+        if keep.all():
+            kept.append(term)
+        elif keep.any():
+            kept.append(term.subset(keep))
+    return kept
+
+
 def _compressed(term: Term, modes: dict[Product, Array]) -> Term:
+    if isinstance(term, LowMultipoles):
+        term = replace(term, log_normal=_compressed(term.log_normal, modes).gaussian)
     observable = term.observable
-    if isinstance(term, Tabulated):
-        return term
     if isinstance(observable, Bandpowers):
-        projected, basis = observable.projected(modes)
-        if basis is None:
-            return replace(term, observable=projected)
-        return term.restricted(projected, basis)
-    if isinstance(observable, Moduli) and len(observable.z) > FAST_KNOTS:
+        projected = observable.projected(modes)
+        if isinstance(term, Gaussian) and projected.floor is None:
+            return term.restricted(projected.amplitudes, projected.matrix)
+        return replace(term, observable=projected)
+    if isinstance(term, Gaussian) and isinstance(observable, Moduli):
+        if len(observable.z) <= FAST_KNOTS:
+            return term
         knots, basis = smooth_basis(observable.z, FAST_KNOTS)
         return term.restricted(Moduli(knots), basis)
     return term

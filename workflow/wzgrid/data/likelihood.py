@@ -60,6 +60,8 @@ class Likelihood(ABC):
     """Which of `DataSet.forms` serves; empty for the plain terms."""
     ties: tuple[tuple[str, str], ...] = ()
     """Pairs of a nuisance parameter of its terms and the one that stands in for it."""
+    parts: dict[str, tuple[Parameter, ...]] = field(default_factory=dict, compare=False)
+    """Each `Part` that a subset can drop, with the nuisance parameters that not all parts need."""
     label: str = field(compare=False)
     credit: str = field(default="supplied by the user", compare=False)
     family: Family = field(default=Family.OTHER, compare=False)
@@ -79,7 +81,7 @@ class Likelihood(ABC):
 
     @property
     def experiment(self) -> "Likelihood":
-        """Itself, or the data set that it is simulated like."""
+        """Itself, or the data set that it is part of or simulated like."""
         return self
 
     @property

@@ -42,7 +42,7 @@ class Mock(Likelihood):
 
     @property
     def experiment(self) -> Likelihood:
-        return self.like or self
+        return self.like.experiment if self.like else self
 
     def beside(self, others: list[Likelihood]) -> Likelihood:
         return replace(self, **_declared_by(self.like.beside(others))) if self.like else self
@@ -92,7 +92,7 @@ class Mock(Likelihood):
 
 
 def _declared_by(like: Likelihood) -> dict[str, Any]:
-    names = ("products", "reads", "nuisance", "accuracy", "form", "ties", "family")
+    names = ("products", "reads", "nuisance", "accuracy", "form", "ties", "parts", "family")
     return {name: getattr(like, name) for name in names}
 
 

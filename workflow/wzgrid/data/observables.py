@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -48,6 +49,27 @@ MODULUS_SCALE = 4000
 MAGNITUDES_PER_E_FOLD = 5 / np.log(10)
 
 
+class Part(StrEnum):
+    """What a set of CMB spectra is made of. The low multipoles are those below l = 30."""
+
+    LOW_TT = "low_tt"
+    LOW_EE = "low_ee"
+    TT = "tt"
+    TE = "te"
+    EE = "ee"
+
+
+class Row(NamedTuple):
+    """The label of one measurement: a quantity at a redshift, or the `Part` that it belongs to."""
+
+    quantity: str = ""
+    z: float = np.nan
+    part: str = ""
+
+    def __str__(self) -> str:
+        return self.part or f"{self.quantity} at {self.z:g}"
+
+
 class Observable(ABC):
     """A frozen dataclass of arrays and plain values, so that it can be stored."""
 
@@ -57,6 +79,15 @@ class Observable(ABC):
 
     @abstractmethod
     def __call__(self, prediction: Prediction) -> Array: ...
+
+    @property
+    def rows(self) -> list[Row]:
+        """A label for each value, if they are measurements that can be left out one by one."""
+        return []
+
+    def subset(self, keep: Array) -> Self:
+        """The observable of the `rows` that `keep` marks."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -97,6 +128,10 @@ class Expansion(Observable):
             total[rows] *= values ** powers.astype(precision)
         return total
 
+    @property
+    def rows(self) -> list[Row]:
+        return [Row(quantity, z) for quantity, z in zip(self.quantities, self.z, strict=True)]
+
     def subset(self, keep: Array) -> Self:
         return type(self)(self.z[keep], np.array(self.quantities)[keep].tolist())
 
@@ -120,6 +155,12 @@ class Moduli(Observable):
 @dataclass(frozen=True)
 class ParameterValue(Observable):
     name: str
+    part: str = ""
+    """The `Part` of a set that it stands in for."""
+
+    @property
+    def rows(self) -> list[Row]:
+        return [Row(part=self.part)] if self.part else []
 
     @property
     def needs(self) -> Needs:

@@ -81,7 +81,7 @@ class Summary(Likelihood):
     def of(cls, whole: Likelihood) -> Self:
         same = {field.name: getattr(whole, field.name) for field in fields(Likelihood)}
         name, label = whole.name + SUMMARY_SUFFIX, f"{whole.label} (summary)"
-        return replace(cls(**same), name=name, label=label, origin=Origin.SUMMARY)
+        return replace(cls(**same), name=name, label=label, origin=Origin.SUMMARY, parts={})
 
     @property
     def files(self) -> list[str]:

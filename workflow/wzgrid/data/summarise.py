@@ -22,7 +22,7 @@ def _entry(measures: str, term: Term, **more: Any) -> dict[str, Any]:
     def rounded(values: Array) -> list[float]:
         return [float(f"{value:.6g}") for value in values]
 
-    mean, covariance = term.moments()
+    mean, covariance = term.gaussian.moments()
     errors = np.sqrt(np.diag(covariance))
     entry = {"measures": measures, **more, "mean": rounded(mean), "sd": rounded(errors)}
     correlations = (covariance / np.outer(errors, errors))[np.tril_indices(len(mean), -1)]

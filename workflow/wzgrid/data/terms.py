@@ -1,5 +1,6 @@
-"""The two shapes that a likelihood term takes. Each can also simulate its own data."""
+"""The terms whose sum is a data set's ln L."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,14 +9,49 @@ from typing import Self
 import numpy as np
 
 from wzgrid.core.arrays import Array
+from wzgrid.core.errors import WzgridError
 from wzgrid.data.observables import Observable
 
 
 @dataclass(frozen=True)
-class Gaussian:
-    """ln L = constant - |matrix . observable - data|^2 / 2, so the data have unit errors."""
+class Term(ABC):
+    """A likelihood of what one observable predicts."""
 
     observable: Observable
+
+    @abstractmethod
+    def log_likelihood(self, values: Array) -> Array: ...
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """How many numbers it measures."""
+
+    @property
+    @abstractmethod
+    def peak(self) -> float:
+        """ln L for a perfect fit."""
+
+    @property
+    @abstractmethod
+    def gaussian(self) -> "Gaussian":
+        """A Gaussian term of about the same centre and width."""
+
+    @property
+    @abstractmethod
+    def for_mocks(self) -> "Gaussian | Tabulated":
+        """The term whose `simulated` data stand for new data of this one."""
+
+    def subset(self, keep: Array) -> Self:
+        """The term for the rows that `keep` marks, with the others marginalised."""
+        rows = ", ".join(dict.fromkeys(map(str, self.observable.rows)))
+        raise WzgridError(f"The table of {rows} can only be dropped whole.")
+
+
+@dataclass(frozen=True)
+class Gaussian(Term):
+    """ln L = constant - |matrix . observable - data|^2 / 2, so the data have unit errors."""
+
     matrix: Array
     data: Array
     constant: float = 0.0
@@ -38,9 +74,24 @@ class Gaussian:
         `whiten` multiplies columns by a matrix W for which W^T W is the inverse covariance.
         """
         columns = whiten(np.column_stack([np.ones(len(values)), values - values.mean(), basis]))
-        offset = columns[:, 0] / np.linalg.norm(columns[:, 0])
-        columns -= np.outer(offset, offset @ columns)
-        return cls(observable, columns[:, 2:], columns[:, 1]).restricted(observable)
+        whole = cls(observable, columns[:, 2:], columns[:, 1])
+        return whole.marginalised(columns[:, :1]).restricted(observable)
+
+    @property
+    def size(self) -> int:
+        return len(self.data)
+
+    @property
+    def peak(self) -> float:
+        return self.constant
+
+    @property
+    def gaussian(self) -> Self:
+        return self
+
+    @property
+    def for_mocks(self) -> Self:
+        return self
 
     def log_likelihood(self, values: Array) -> Array:
         residual = self.matrix @ values
@@ -51,6 +102,17 @@ class Gaussian:
         """The measured values and their covariance."""
         inverse = np.linalg.pinv(self.matrix, rcond=1e-10)
         return inverse @ self.data, inverse @ inverse.T
+
+    def marginalised(self, templates: Array) -> Self:
+        """The term at the best amplitudes of these whitened columns, which are then free."""
+        directions, _ = np.linalg.qr(templates)
+        matrix, data = (x - directions @ (directions.T @ x) for x in (self.matrix, self.data))
+        return replace(self, matrix=matrix, data=data)
+
+    def subset(self, keep: Array) -> Self:
+        # To leave a row out is to let it take any value.
+        free = self.marginalised(self.matrix[:, ~keep])
+        return replace(free, matrix=free.matrix[:, keep]).restricted(self.observable.subset(keep))
 
     def restricted(self, observable: Observable, basis: Array | None = None) -> Self:
         """The same term, in as few numbers as it takes, where old values = basis . new ones."""
@@ -68,15 +130,32 @@ class Gaussian:
 
 
 @dataclass(frozen=True)
-class Tabulated:
-    """A likelihood on a regular grid in one or two observables, and zero off it."""
+class Tabulated(Term):
+    """A likelihood on a regular grid in one or two observables."""
 
-    observable: Observable
     origin: Array
     step: Array
     table: Array
     """L, or ln L where that is what is interpolated. The peak likelihood is 1."""
     logarithmic: bool = False
+    holds_ends: bool = False
+    """Whether it keeps its last value off the grid. Otherwise it is zero there."""
+
+    @property
+    def size(self) -> int:
+        return self.table.ndim
+
+    @property
+    def peak(self) -> float:
+        return 0.0
+
+    @property
+    def gaussian(self) -> Gaussian:
+        return Gaussian.from_covariance(self.observable, *self.moments())
+
+    @property
+    def for_mocks(self) -> Self:
+        return self
 
     def log_likelihood(self, values: Array) -> Array:
         return self._at((values - self.origin[:, None]) / self.step[:, None])
@@ -84,6 +163,8 @@ class Tabulated:
     def _at(self, position: Array) -> Array:
         """ln L at fractional indices."""
         last = np.array(self.table.shape)[:, None] - 1
+        if self.holds_ends:
+            position = position.clip(0, last)
         inside = ((position >= 0) & (position <= last)).all(axis=0)
         position = np.where(inside, position, 0)
         cell = np.minimum(position.astype(np.intp), last - 1)
@@ -136,6 +217,3 @@ class Tabulated:
             position = np.array(np.unravel_index(node, self.table.shape)) + offset
             if ((position >= 0) & (position <= shape - 1)).all():
                 return position
-
-
-Term = Gaussian | Tabulated

@@ -7,7 +7,6 @@ import numpy as np
 from wzgrid.core.arrays import Array, Parameters, point_at
 from wzgrid.cosmology.parameters import Normal, Role
 from wzgrid.cosmology.prior import Prior
-from wzgrid.data.terms import Gaussian, Tabulated
 from wzgrid.inference.descent import Descents
 from wzgrid.inference.evolution import maximise
 from wzgrid.inference.importance.sampler import Estimate
@@ -42,10 +41,7 @@ class _Objective:
         wider = replace(prior, hubble_range=(0.8 * low, 1.2 * high))
         self._theory = FastTheory(wider, theory.needs, theory.emulator)
         self._terms = [term for data in posterior.datasets for term in data.terms]
-        self._shapes = [
-            Gaussian.from_covariance(t.observable, *t.moments()) if isinstance(t, Tabulated) else t
-            for t in self._terms
-        ]
+        self._shapes = [term.gaussian for term in self._terms]
 
     def __call__(self, unit: Array) -> tuple[Array, Array]:
         prior, points = self._posterior.prior, self._posterior.transform(unit)[0]
@@ -63,8 +59,9 @@ class _Objective:
             for term, shape in zip(self._terms, self._shapes, strict=True):
                 values = term.observable(prediction)
                 chi2 -= 2 * term.log_likelihood(values)
-                if isinstance(shape, Gaussian):
-                    residuals.append(shape.matrix @ values - shape.data[:, None])
+                if shape.observable is not term.observable:
+                    values = shape.observable(prediction)
+                residuals.append(shape.matrix @ values - shape.data[:, None])
         chi2 = np.where(prediction.valid & ~np.isnan(chi2), chi2, np.inf)
         return chi2, np.vstack([np.zeros((1, len(chi2))), *residuals])
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet
-from wzgrid.data.terms import Gaussian
 from wzgrid.inference.posterior import Posterior
 from wzgrid.theory.emulator import Emulator
 
@@ -20,7 +19,7 @@ def misfit_sigma(
         # A cobaya likelihood does not say how many data it has.
         return np.nan
     terms = [t for data in Posterior(prior, datasets, emulator).datasets for t in data.terms]
-    count = sum(len(t.data) if isinstance(t, Gaussian) else t.table.ndim for t in terms)
-    excess = best_fit["chi2"] + 2 * sum(t.constant for t in terms if isinstance(t, Gaussian))
+    count = sum(term.size for term in terms)
+    excess = best_fit["chi2"] + 2 * sum(term.peak for term in terms)
     # Fisher's approximation to the chi-squared law.
     return float(np.sqrt(2 * max(excess, 0)) - np.sqrt(max(2 * count - 1, 0)))

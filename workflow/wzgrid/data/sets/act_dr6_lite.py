@@ -1,9 +1,10 @@
 """ACT DR6 TT, TE and EE with the foregrounds integrated out (arXiv:2503.14452).
 
-The model is TT / A^2, TE / (A^2 P) and EE / (A^2 P^2).
+The model is TT / A^2, TE / (A^2 P) and EE / (A^2 P^2). As in ACT's own fits, Planck's SRoll2
+measures tau.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from wzgrid.cosmology.parameters import Normal, Parameter, Role, Speed, Uniform
 from wzgrid.data.bandpowers import Bandpowers, Window
 from wzgrid.data.download import Store, pinned
 from wzgrid.data.likelihood import Family, Likelihood, Overlap, Released
-from wzgrid.data.observables import ParameterValue
+from wzgrid.data.observables import Part
+from wzgrid.data.sets.formats.planck_low_l import SROLL2, sroll2
 from wzgrid.data.terms import Gaussian, Term
-from wzgrid.theory.products import PRIMARY, Accuracy, Product
+from wzgrid.theory.products import Accuracy, Product
 
 CALIBRATION = Parameter(
     "A_act", r"A_\mathrm{ACT}", Role.NUISANCE, Normal(1.0, 0.003), Speed.LIKELIHOOD
@@ -23,11 +25,10 @@ _EFFICIENCY = Parameter(
 )
 _POLARISED_LEGS = {Product.TT: 0, Product.TE: 1, Product.EE: 2}
 _PARTNER = "planck2018"
-"""The one set of spectra that ACT says how to cut. Its low l then measure tau."""
-_WITHOUT_TAU = "without_tau"
+"""The one set of spectra that ACT says how to cut."""
 
 
-def _spectra(store: Store) -> list[Term]:
+def _spectra(store: Store) -> Gaussian:
     # The release has the same windows for all three spectra.
     ell, *weights = np.loadtxt(store("TT_lxl_window_functions.txt")).T
     bands = [(ell, row) for row in weights]
@@ -36,13 +37,12 @@ def _spectra(store: Store) -> list[Term]:
         powers = {CALIBRATION.name: -2.0} | ({_EFFICIENCY.name: -float(legs)} if legs else {})
         windows.append(Window.from_bands(spectrum, bands, powers, index * len(bands)))
     mean, covariance = (np.loadtxt(store(f"ACT_DR6_CMB_only_{n}.txt")) for n in ("bdp", "cov"))
-    return [Gaussian.from_covariance(Bandpowers(len(mean), [*windows]), mean, covariance)]
+    parts: list[str] = [Part(spectrum) for spectrum in _POLARISED_LEGS for _ in bands]
+    return Gaussian.from_covariance(Bandpowers(len(mean), windows, parts=parts), mean, covariance)
 
 
 def _read(store: Store) -> list[Term]:
-    """With candl's prior on tau, which stands in for the Sroll2 likelihood that ACT uses."""
-    tau = Gaussian.from_errors(ParameterValue("tau"), np.array([0.0566]), np.array([0.0058]))
-    return [*_spectra(store), tau]
+    return [_spectra(store), sroll2(store, {CALIBRATION.name: -2.0})]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,25 +55,21 @@ class Act(Released):
             return frozenset({f"{Overlap.CMB_SKY} (only {_PARTNER} can be cut to fit beside ACT)"})
         return shared
 
-    def beside(self, others: list[Likelihood]) -> Likelihood:
-        if any(other.experiment.name == _PARTNER for other in others):
-            return replace(self, form=_WITHOUT_TAU, reads=frozenset())
-        return self
-
 
 LIKELIHOOD = Act(
     name="act_dr6_lite",
     label="ACT DR6",
-    credit="Louis et al. 2025 (CMB-only), in the text form of Balkenhol's candl",
+    credit="Louis et al. 2025 (CMB-only), in the text form of Balkenhol's candl; "
+    "Pagano et al. 2020 (SRoll2)",
     family=Family.CMB,
     overlaps=frozenset({Overlap.CMB_SKY}),
-    products=frozenset(PRIMARY),
-    reads=frozenset({"tau"}),
+    products=frozenset(_POLARISED_LEGS),
     nuisance=(CALIBRATION, _EFFICIENCY),
+    parts={Part.LOW_EE: (), Part.TT: (), Part.TE: (_EFFICIENCY,), Part.EE: (_EFFICIENCY,)},
     accuracy=Accuracy.ACT,
     read=_read,
-    read_forms={_WITHOUT_TAU: _spectra},
-    pins=pinned(
+    pins=SROLL2
+    | pinned(
         "Lbalkenhol/candl_data/cb3378db8aaa2eecfc0c9a1ed3792ab1075d682b/candl_data/ACT_DR6_CMB_only_v0/",
         {
             "ACT_DR6_CMB_only_bdp.txt": "135ad742698259c314280fff7b70775fa57e3440bd650afd515b1410dcfb8718",

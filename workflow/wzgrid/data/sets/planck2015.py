@@ -4,7 +4,7 @@ import numpy as np
 
 from wzgrid.data.download import Store, pinned
 from wzgrid.data.likelihood import Family, Overlap, Released
-from wzgrid.data.observables import ParameterValue
+from wzgrid.data.observables import ParameterValue, Part
 from wzgrid.data.sets.formats.plik import ALL_BINS, PLANCK_LITE, Y_CAL, binning, plik_lite
 from wzgrid.data.terms import Gaussian, Term
 from wzgrid.theory.products import Product
@@ -33,11 +33,12 @@ _LOW_L = pinned(
 def _read(store: Store) -> list[Term]:
     _, mean, errors = np.loadtxt(store("CTT_bin_low_ell_2015.dat")).T
     low_l = binning(store, "{}_low_ell.dat", 2, {Product.TT: 2})
+    tau = ParameterValue("tau", Part.LOW_EE)
     return [
         plik_lite(store, 18, {Product.TT: ALL_BINS[Product.TT]}),
         Gaussian.from_errors(low_l, mean, errors),
         # In place of the lowTEB polarisation likelihood.
-        Gaussian.from_errors(ParameterValue("tau"), np.array([0.067]), np.array([0.023])),
+        Gaussian.from_errors(tau, np.array([0.067]), np.array([0.023])),
     ]
 
 
@@ -51,6 +52,7 @@ LIKELIHOOD = Released(
     products=frozenset({Product.TT}),
     reads=frozenset({"tau"}),
     nuisance=(Y_CAL,),
+    parts={Part.LOW_TT: (), Part.LOW_EE: (), Part.TT: ()},
     read=_read,
     pins=_HIGH_L | _LOW_L,
 )

@@ -1,23 +1,15 @@
-"""Planck 2018: plik_lite TT, TE and EE, and log-normal bins of TT and EE below l = 30."""
+"""Planck 2018: plik_lite TT, TE and EE, with Commander and SimAll below l = 30."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
-import numpy as np
-
-from wzgrid.data.bandpowers import Bandpowers, Window
 from wzgrid.data.download import Store, pinned
 from wzgrid.data.likelihood import Family, Likelihood, Overlap, Released
+from wzgrid.data.observables import Part
 from wzgrid.data.sets import act_dr6_lite
-from wzgrid.data.sets.formats.plik import (
-    ALL_BINS,
-    CALIBRATION,
-    PLANCK_LITE,
-    Y_CAL,
-    plik_lite,
-)
-from wzgrid.data.terms import Gaussian, Term
-from wzgrid.theory.products import PRIMARY, Accuracy, Product
+from wzgrid.data.sets.formats.planck_low_l import COMMANDER_AND_SIMALL, commander, simall
+from wzgrid.data.sets.formats.plik import ALL_BINS, CALIBRATION, PLANCK_LITE, Y_CAL, plik_lite
+from wzgrid.data.terms import Term
+from wzgrid.theory.products import Accuracy, Product
 
 _HIGH_L = pinned(
     PLANCK_LITE + "planck2018_plik_lite/",
@@ -29,57 +21,43 @@ _HIGH_L = pinned(
         "cl_cmb_plik_v22.dat": "dac0d9d493213e77c940a10a968cf0da3c5730bae60e1356c4cd8bcff96377ff",
     },
 )
-_LOW_L = pinned(
-    "heatherprince/planck-low-py/e5982cf27061ba4762a0f9bd6545d739b5699e1d/data/",
-    {
-        "lognormal_fit_2bins_TT.txt": "f6c4fcf0d393f49f5c72eb1aa21ac8accca102cb744c4568c86ffe0375468fd1",
-        "lognormal_fit_3bins_EE.txt": "ed9395eaa1731008734aa40150ab57fc485576d8aa800a0459904aa72f644fe1",
-    },
-)
 _CUT = "cut"
 _BINS_BESIDE_ACT = {Product.TT: 114, Product.TE: 69, Product.EE: 69}
 """Those that end by l = 1000 in TT, and by l = 600 in TE and EE (arXiv:2503.14452)."""
 
 
-def _lognormal_bins(store: Store, spectrum: Product, name: str) -> Gaussian:
-    """A log-normal density in D_l is a Gaussian in ln(D_l - loc), centred on mu - sigma^2."""
-    first, last, mu, sigma, *loc = np.loadtxt(store(name)).T
-    ranges = [np.arange(int(low), int(high) + 1) for low, high in zip(first, last, strict=True)]
-    bands = [(ell, np.full(len(ell), 1 / len(ell))) for ell in ranges]
-    window = Window.from_bands(spectrum, bands, CALIBRATION)
-    observable = Bandpowers(len(mu), [window], loc[0] if loc else np.zeros(len(mu)))
-    constant = np.sum(sigma**2 / 2 - mu - np.log(sigma * np.sqrt(2 * np.pi)))
-    return Gaussian(observable, np.diag(1 / sigma), mu / sigma - sigma, float(constant))
+def _read(store: Store) -> list[Term]:
+    low_l = commander(store, CALIBRATION), simall(store, CALIBRATION)
+    return [plik_lite(store, 22, ALL_BINS), *low_l]
 
 
-def _read(store: Store, bins: dict[Product, int] = ALL_BINS) -> list[Term]:
-    return [
-        plik_lite(store, 22, bins),
-        _lognormal_bins(store, Product.TT, "lognormal_fit_2bins_TT.txt"),
-        _lognormal_bins(store, Product.EE, "lognormal_fit_3bins_EE.txt"),
-    ]
+def _read_cut(store: Store) -> list[Term]:
+    return [plik_lite(store, 22, _BINS_BESIDE_ACT), commander(store, CALIBRATION)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Planck2018(Released):
     def beside(self, others: list[Likelihood]) -> Likelihood:
-        """ACT takes over the small scales, and its calibration serves both."""
+        """ACT takes over the small scales and brings its own low-l EE. Its calibration serves both."""
         if not any(isinstance(other.experiment, act_dr6_lite.Act) for other in others):
             return self
         shared = act_dr6_lite.CALIBRATION
-        return replace(self, form=_CUT, nuisance=(shared,), ties=((Y_CAL.name, shared.name),))
+        parts = {part: own for part, own in self.parts.items() if part != Part.LOW_EE}
+        ties = ((Y_CAL.name, shared.name),)
+        return replace(self, form=_CUT, nuisance=(shared,), ties=ties, parts=parts)
 
 
 LIKELIHOOD = Planck2018(
     name="planck2018",
     label="Planck 2018",
-    credit="Planck Collaboration V 2020 (plik_lite TT, TE, EE); low-l bins of Prince & Dunkley",
+    credit="Planck Collaboration V 2020 (plik_lite TT, TE, EE, Commander and SimAll)",
     family=Family.CMB,
     overlaps=frozenset({Overlap.CMB_SKY}),
-    products=frozenset(PRIMARY),
+    products=frozenset(ALL_BINS),
     nuisance=(Y_CAL,),
+    parts=dict.fromkeys(Part, ()),
     accuracy=Accuracy.STANDARD,
     read=_read,
-    read_forms={_CUT: partial(_read, bins=_BINS_BESIDE_ACT)},
-    pins=_HIGH_L | _LOW_L,
+    read_forms={_CUT: _read_cut},
+    pins=_HIGH_L | COMMANDER_AND_SIMALL,
 )

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from wzgrid.core.arrays import Array
 from wzgrid.core.errors import WzgridError, concerning
+from wzgrid.cosmology.parameters import Parameter
 from wzgrid.data.dataset import DataSet
 from wzgrid.data.download import Store
 from wzgrid.data.likelihood import DISTANCES, Family, Likelihood
-from wzgrid.data.observables import Expansion
+from wzgrid.data.observables import Row
 from wzgrid.data.supernovae import Cut, Supernovae
-from wzgrid.data.terms import Gaussian, Term
 from wzgrid.data.user.quantities import GROWTH_RATE
 from wzgrid.theory.products import Accuracy, Product
 
@@ -22,17 +21,19 @@ _SAME_REDSHIFT = 0.005
 
 @dataclass(frozen=True)
 class Drop:
-    """The measurements at a redshift, of a quantity, or both."""
+    """The measurements at a redshift, of a quantity, or both; or a part of the CMB's spectra."""
 
     z: float | None = None
     quantity: str | None = None
+    part: str | None = None
 
-    def matches(self, observable: Expansion) -> Array:
-        named = np.array([self.quantity in (None, name) for name in observable.quantities])
-        return named if self.z is None else named & (abs(observable.z - self.z) < _SAME_REDSHIFT)
+    def matches(self, row: Row) -> bool:
+        near = self.z is None or abs(row.z - self.z) < _SAME_REDSHIFT
+        return near and self.quantity in (None, row.quantity) and self.part in (None, row.part)
 
     def __str__(self) -> str:
-        return (self.quantity or "the rows") + ("" if self.z is None else f" at z = {self.z:g}")
+        what = self.part or self.quantity or "the rows"
+        return what if self.z is None else f"{what} at z = {self.z:g}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,25 @@ class Subset(Likelihood):
     def parent(self) -> Likelihood:
         return self.whole
 
+    @property
+    def experiment(self) -> Likelihood:
+        return self.whole.experiment
+
+    def beside(self, others: list[Likelihood]) -> Likelihood:
+        if not self.parts:
+            return self
+        whole = self.whole.beside(others)
+        with concerning(f"datasets.{self.name}"):
+            for drop in self.drop:
+                holders = [other.name for other in others if drop.part in other.parts]
+                if holders and drop.part not in whole.parts:
+                    raise WzgridError(
+                        f"Beside {holders[0]}, {whole.name} has no {drop} to drop. Drop it from "
+                        f"{holders[0]}, whose own takes its place."
+                    )
+            parts, nuisance = _remaining_parts(whole, self.drop)
+        return replace(self, form=whole.form, ties=whole.ties, parts=parts, nuisance=nuisance)
+
     def build(self, store: Store, parent: DataSet | None) -> DataSet:
         assert parent
         with concerning(f"datasets.{self.name}"):
@@ -52,48 +72,50 @@ class Subset(Likelihood):
                 part = self.whole.within(store, self.cut)
                 note = f"{self.name} has the supernovae of {self.whole.name} with {self.cut}."
                 return replace(part, name=self.name, notes=[note, *part.notes])
-            terms = self._remaining(parent.terms)
-        kept, held = (len(_measurements(some)) for some in (terms, parent.terms))
-        note = f"{self.name} has {kept} of the {held} measurements of {self.whole.name}."
-        return replace(parent, name=self.name, terms=terms, notes=[note, *parent.notes])
+            remaining = self._remaining(parent)
+        if self.parts:
+            note = f"{self.name} has the parts {', '.join(self.parts)} of {self.whole.name}."
+        else:
+            kept, held = len(remaining.rows), len(parent.rows)
+            note = f"{self.name} has {kept} of the {held} measurements of {self.whole.name}."
+        return replace(remaining, name=self.name, notes=[note, *parent.notes])
 
-    def _remaining(self, terms: list[Term]) -> list[Term]:
-        holds = f"{self.whole.name} holds {', '.join(_measurements(terms))}"
-        for drop in self.drop:
-            if not any(drop.matches(_expansion(term)).any() for term in terms):
-                raise WzgridError(f"Cannot drop {drop}: {holds}.")
-        remaining = []
-        for term in terms:
-            keep = self.cut.holds(_expansion(term).z)
-            for drop in self.drop:
-                keep &= ~drop.matches(_expansion(term))
-            if keep.any():
-                remaining.append(term if keep.all() else _marginal(term, keep))
-        if not remaining:
+    def _keeps(self, row: Row) -> bool:
+        in_range = bool(row.part or self.cut.holds(np.array(row.z)))
+        return in_range and not any(drop.matches(row) for drop in self.drop)
+
+    def _remaining(self, whole: DataSet) -> DataSet:
+        holds = f"{self.whole.name} holds {', '.join(map(str, whole.rows))}"
+        if unmatched := [drop for drop in self.drop if not any(map(drop.matches, whole.rows))]:
+            raise WzgridError(f"Cannot drop {unmatched[0]}: {holds}.")
+        remaining = whole.keeping(self._keeps)
+        if not remaining.terms:
             raise WzgridError(f"It leaves no measurement: {holds}.")
         return remaining
 
 
-def _expansion(term: Term) -> Expansion:
-    assert isinstance(term.observable, Expansion)
-    return term.observable
+def _remaining_parts(
+    whole: Likelihood, drop: tuple[Drop, ...]
+) -> tuple[dict[str, tuple[Parameter, ...]], tuple[Parameter, ...]]:
+    """The parts that stay, and the nuisance parameters that they still need."""
+    parts = {part: own for part, own in whole.parts.items() if Drop(part=part) not in drop}
+    if whole.parts and not parts:
+        raise WzgridError(f"It leaves no part of {whole.name}.")
+    unused = set().union(*whole.parts.values()).difference(*parts.values())
+    return parts, tuple(parameter for parameter in whole.nuisance if parameter not in unused)
 
 
-def _measurements(terms: list[Term]) -> list[str]:
-    pairs = (zip(o.quantities, o.z, strict=True) for o in map(_expansion, terms))
-    return [f"{quantity} at {z:g}" for rows in pairs for quantity, z in rows]
-
-
-def _marginal(term: Term, keep: Array) -> Gaussian:
-    observable = _expansion(term)
-    if not isinstance(term, Gaussian):
-        raise WzgridError(f"The table at z = {observable.z[0]:g} can only be dropped whole.")
-    mean, covariance = term.moments()
-    block = covariance[np.ix_(keep, keep)]
-    return Gaussian.from_covariance(observable.subset(keep), mean[keep], block)
+def _require_parts(whole: Likelihood, cut: Cut, drop: tuple[Drop, ...]) -> None:
+    if cut != Cut() or not set(drop) <= {Drop(part=part) for part in whole.parts}:
+        raise WzgridError(
+            f"{whole.name} has the parts {', '.join(whole.parts)}, and no rows at separate "
+            f"redshifts. Name one to leave out, as in drop: [{{part: {next(iter(whole.parts))}}}]."
+        )
 
 
 def _require_rows(whole: Likelihood, drop: tuple[Drop, ...]) -> None:
+    if any(one.part for one in drop):
+        raise WzgridError(f"{whole.name} has no parts: only the released CMB spectra have.")
     if isinstance(whole, Supernovae):
         if drop:
             raise WzgridError(f"{whole.name} holds supernovae: cut them with z_min and z_max.")
@@ -110,7 +132,11 @@ def subset(name: str, entry: dict[str, Any], whole: Likelihood | None) -> Likeli
     cut = Cut(entry.get("z_min", -np.inf), entry.get("z_max", np.inf))
     drop = tuple(Drop(**one) for one in entry.get("drop", []))
     with concerning(f"datasets.{name}"):
-        _require_rows(whole, drop)
+        if whole.parts:
+            _require_parts(whole, cut, drop)
+        else:
+            _require_rows(whole, drop)
+        parts, nuisance = _remaining_parts(whole, drop)
         if cut == Cut() and not drop:
             raise WzgridError("A subset needs `drop`, `z_min` or `z_max`.")
         if cut.z_min >= cut.z_max:
@@ -124,6 +150,8 @@ def subset(name: str, entry: dict[str, Any], whole: Likelihood | None) -> Likeli
         drop=drop,
         products=whole.products & DISTANCES if distances_only else whole.products,
         reads=whole.reads,
+        nuisance=nuisance,
+        parts=parts,
         accuracy=Accuracy.PAPER if distances_only else whole.accuracy,
         family=whole.family,
         origin=whole.origin,

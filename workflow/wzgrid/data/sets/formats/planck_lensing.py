@@ -15,10 +15,12 @@ from wzgrid.data.download import Store
 from wzgrid.data.likelihood import Family, Likelihood, Overlap, Released
 from wzgrid.data.sets.formats.plik import CALIBRATION, Y_CAL
 from wzgrid.data.terms import Gaussian, Term
-from wzgrid.theory.products import PRIMARY, SPECTRA, Accuracy, Product
+from wzgrid.theory.products import PRIMARY, Accuracy, Product
 
 MARGINALISED = "marginalised"
 _BANDS, _LAST_MULTIPOLE = 9, 2500
+_CORRECTED = (Product.TT, Product.EE, Product.TE)
+"""In the order of the files' columns."""
 
 
 def _weights(store: Store, folder: str, columns: int) -> Array:
@@ -39,12 +41,12 @@ def _terms(store: Store, stem: str, variant: str, primary: tuple[Product, ...]) 
     measured = np.loadtxt(store(f"{stem}_bandpowers.dat"), usecols=4)
     fiducial = np.loadtxt(store(f"{stem}{variant}_lensing_fiducial_correction.dat"), usecols=1)
     covariance = np.loadtxt(store(f"{stem}{variant}_cov.dat"))
-    bands = Bandpowers(_BANDS, [*windows])
+    bands = Bandpowers(_BANDS, windows)
     return [Gaussian.from_covariance(bands, measured + fiducial, covariance)]
 
 
 def with_spectra(store: Store, stem: str) -> list[Term]:
-    return _terms(store, stem, "", (Product.TT, Product.EE, Product.TE))
+    return _terms(store, stem, "", _CORRECTED)
 
 
 def marginalised(store: Store, stem: str) -> list[Term]:
@@ -52,20 +54,29 @@ def marginalised(store: Store, stem: str) -> list[Term]:
     return _terms(store, stem, "_CMBmarged", ())
 
 
+def has_spectra(likelihoods: list[Likelihood]) -> bool:
+    """Whether any of them measures the CMB's spectra, which decides the form of lensing."""
+    return any(
+        one.family != Family.LENSING and not one.products.isdisjoint(PRIMARY) for one in likelihoods
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class PlanckLensing(Released):
-    products: frozenset[Product] = frozenset(SPECTRA)
+    products: frozenset[Product] = frozenset({*_CORRECTED, Product.PP})
     nuisance: tuple[Parameter, ...] = (Y_CAL,)
     accuracy: Accuracy = Accuracy.STANDARD
     family: Family = field(default=Family.LENSING, compare=False)
     overlaps: frozenset[str] = field(default=frozenset({Overlap.CMB_LENSING}), compare=False)
 
     def beside(self, others: list[Likelihood]) -> Likelihood:
-        if all(o.family == Family.LENSING or o.products.isdisjoint(PRIMARY) for o in others):
+        if not has_spectra(others):
             return replace(self, form=MARGINALISED, products=frozenset({Product.PP}), nuisance=())
         for other in others:
             # Planck's spectra decide which parameter calibrates both.
             if other.family == Family.CMB and Y_CAL in other.experiment.nuisance:
                 spectra = other.beside(others)
-                return replace(self, nuisance=spectra.nuisance, ties=spectra.ties)
+                name = dict(spectra.ties).get(Y_CAL.name, Y_CAL.name)
+                calibration = tuple(p for p in spectra.nuisance if p.name == name)
+                return replace(self, nuisance=calibration, ties=spectra.ties)
         return self

@@ -5,6 +5,7 @@ import numpy as np
 from wzgrid.cosmology.parameters import Normal, Parameter, Role, Speed
 from wzgrid.data.bandpowers import Bandpowers, Window
 from wzgrid.data.download import Store
+from wzgrid.data.observables import Part
 from wzgrid.data.terms import Gaussian
 from wzgrid.theory.products import Product
 
@@ -16,20 +17,21 @@ _FIRST_MULTIPOLE = 30
 
 
 def binning(store: Store, pattern: str, first_l: int, counts: dict[Product, int]) -> Bandpowers:
-    """The released weights act on C_l; ours act on D_l."""
+    """The first `counts` bins of each spectrum. The released weights act on C_l; ours on D_l."""
     low, high, weights = (
         np.loadtxt(store(pattern.format(name))) for name in ("blmin", "blmax", "bweight")
     )
-    size, windows = 0, []
+    parts: list[str] = []
+    windows = []
     for spectrum, count in counts.items():
         bands = []
         for first, last in zip(low[:count], high[:count], strict=True):
             index = np.arange(int(first), int(last) + 1)
             ell = first_l + index
             bands.append((ell, weights[index] * 2 * np.pi / ell / (ell + 1)))
-        windows.append(Window.from_bands(spectrum, bands, CALIBRATION, size))
-        size += count
-    return Bandpowers(size, [*windows])
+        windows.append(Window.from_bands(spectrum, bands, CALIBRATION, len(parts)))
+        parts += [Part.LOW_TT if first_l < _FIRST_MULTIPOLE else Part(spectrum)] * count
+    return Bandpowers(len(parts), windows, parts=parts)
 
 
 def plik_lite(store: Store, version: int, counts: dict[Product, int]) -> Gaussian:

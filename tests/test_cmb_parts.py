@@ -1,0 +1,137 @@
+"""The parts of the CMB's spectra: the low multipoles, their mocks, and subsets without some."""
+
+import numpy as np
+import pytest
+from helpers import make_spec, stored_data
+from released_data import beside, chi2, with_spectra
+from scipy.interpolate import CubicSpline
+from wzgrid.core.errors import WzgridError
+from wzgrid.inference.run import data_of
+
+UNIT = {"y_cal": 1.0, "A_act": 1.0, "P_act": 1.0}
+
+
+def part_of(name, part):
+    return beside(name).keeping(lambda row: row.part == part)
+
+
+def without(of, *parts):
+    return {"kind": "subset", "of": of, "drop": [{"part": part} for part in parts]}
+
+
+def cell_data(names, **datasets):
+    spec = make_spec("LCDM", names, datasets=datasets)
+    return spec, data_of(spec, stored_data(spec))
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "expected", "within"),
+    [
+        ("planck2018", "low_tt", -12.30344, 1e-5),
+        ("planck2018", "low_ee", -200.25837, 0.015),
+        ("act_dr6_lite", "low_ee", -196.49625, 0.015),
+    ],
+)
+def test_low_multipoles_on_the_fiducial(store, fiducial, name, part, expected, within):
+    """The values for EE are sums of the released staircases' entries, which ours smooths."""
+    found = part_of(name, part).log_likelihood(with_spectra(fiducial, **UNIT))
+    assert found == pytest.approx([expected], abs=within)
+
+
+def test_commander_is_scipys_spline_and_zero_off_it(store, fiducial):
+    file, (term,) = np.load(store("commander.npz")), part_of("planck2018", "low_tt").terms
+    spectra = fiducial[0][:28, None] * np.random.default_rng(0).uniform(0.8, 1.5, (28, 50))
+    splines = [CubicSpline(knots, x) for knots, x, _ in file["cl2x"]]
+    x, slopes = (np.array([s(d, n) for s, d in zip(splines, spectra, strict=True)]) for n in (0, 1))
+    x -= file["mu"][:, None]
+    expected = np.log(slopes).sum(0) - (x * np.linalg.solve(file["cov"], x)).sum(0) / 2
+    np.testing.assert_allclose(term.log_likelihood(spectra), expected - file["offset"], atol=1e-6)
+    spectra[27, :3] = 100, 1e4, np.nan
+    assert np.isneginf(term.log_likelihood(spectra[:, :3])).all()
+
+
+def test_simall_meets_each_step_at_its_centre_and_ends_with_its_table(store):
+    table, (term,) = (
+        np.load(store("simall_ee.npz"))["c"][:, :, 3],
+        part_of("planck2018", "low_ee").terms,
+    )
+    steps = np.random.default_rng(0).integers(0, 2999, (28, 50))
+    spectra, expected = (steps + 0.5) * 1e-4, np.take_along_axis(table, steps, 1).sum(0)
+    np.testing.assert_allclose(term.log_likelihood(spectra), expected)
+    spectra[10, :3] = -1e-5, 0.31, np.nan
+    assert np.isfinite(term.log_likelihood(spectra[:, :3])).tolist() == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "row", "amplitudes"),
+    [
+        ("planck2018", "low_tt", 0, (0.7, 1.3)),
+        ("planck2018", "low_ee", 2, (0.05, 3)),
+        ("act_dr6_lite", "low_ee", 2, (0.05, 3)),
+    ],
+)
+def test_a_mock_of_low_multipoles_is_as_tight_as_the_data(
+    store, fiducial, name, part, row, amplitudes
+):
+    def scaled(amplitude):
+        spectra = [spectrum[:28] for spectrum in fiducial[:3]]
+        spectra[row] = amplitude * spectra[row]
+        return with_spectra(spectra, **UNIT)
+
+    def measured(data):
+        grid = np.linspace(*amplitudes, 60)
+        logs = np.concatenate([data.log_likelihood(scaled(amplitude)) for amplitude in grid])
+        return grid[logs.argmax()], np.sqrt(np.cov(grid, aweights=np.exp(logs - logs.max())))
+
+    data = part_of(name, part)
+    best, error = measured(data)
+    found = measured(data.simulated(scaled(best), 0, None))
+    assert found == pytest.approx((best, error), rel=0.1)
+
+
+@pytest.mark.parametrize("dropped", [["tt"], ["te", "low_ee"], ["te", "ee", "low_tt"]])
+def test_dropping_parts_cuts_the_covariance(store, fiducial, dropped):
+    _, (data,) = cell_data(["mine"], mine=without("planck2018", *dropped))
+    prediction, whole = with_spectra(fiducial, y_cal=1.001), beside("planck2018")
+    plik = whole.terms[0]
+    inverse = np.linalg.inv(plik.matrix)
+    keep = ~np.isin(["tt"] * 215 + ["te"] * 199 + ["ee"] * 199, dropped)
+    residual = (plik.observable(prediction)[:, 0] - inverse @ plik.data)[keep]
+    high = residual @ np.linalg.solve((inverse @ inverse.T)[np.ix_(keep, keep)], residual)
+    _, *low = chi2(whole, prediction)
+    low = [x for x, part in zip(low, ["low_tt", "low_ee"], strict=True) if part not in dropped]
+    assert chi2(data, prediction) == pytest.approx([high, *low])
+
+
+def test_a_subset_takes_the_form_of_its_whole(store, fiducial):
+    names = ["planck", "act", "planck2018_lensing"]
+    sets = {"planck": without("planck2018", "low_tt"), "act": without("act_dr6_lite", "te", "ee")}
+    spec, (act, planck, lensing) = cell_data(names, **sets)
+    assert {p.name for p in spec.prior.others if p.role == "nuisance"} == {"A_act"}
+    assert {row.part for row in act.rows} == {"tt", "low_ee"}
+    prediction = with_spectra(fiducial, A_act=1.0)
+    assert chi2(planck, prediction) + chi2(lensing, prediction) == pytest.approx(
+        [219.9661, 10.8205], abs=1e-4
+    )
+
+
+def test_a_mock_of_a_subset_lacks_the_same_part(store, fiducial):
+    _, (data,) = cell_data(["mine"], mine=without("planck2015", "low_ee"))
+    mock = data.simulated(with_spectra(fiducial, **UNIT), 0, None)
+    assert {row.part for row in mock.rows} == {"low_tt", "tt"}
+
+
+@pytest.mark.parametrize(
+    ("entry", "others", "message"),
+    [
+        (without("planck2018", "low_ee"), ["act_dr6_lite"], "Drop it from act_dr6_lite"),
+        (without("planck2018", "tt"), ["planck2018"], "cannot be combined"),
+        (without("planck2015", "te"), [], "has the parts low_tt, low_ee, tt,"),
+        (without("planck2015", "tt", "low_tt", "low_ee"), [], "leaves no part"),
+        (without("planck2015_summary", "tt"), [], "has no parts"),
+        (without("desi_dr2", "tt"), [], "has no parts"),
+    ],
+)
+def test_a_drop_without_meaning_is_refused_when_planning(entry, others, message):
+    with pytest.raises(WzgridError, match=message):
+        make_spec("LCDM", ["mine", *others], datasets={"mine": entry})
