@@ -21,7 +21,6 @@ from wzgrid.data.dataset import needs_of
 from wzgrid.inference import run as importance
 from wzgrid.inference.cell import Cell
 from wzgrid.inference.check import check_cells
-from wzgrid.inference.climb import climb
 from wzgrid.inference.polychord import run as nested
 from wzgrid.inference.polychord.dead_points import DeadPoints
 from wzgrid.inference.polychord.inputs import blocking_of, model_info
@@ -146,17 +145,14 @@ def test_a_prior_with_no_room_is_refused(tmp_path):
         box.require_support(problem.heights, np.random.default_rng(1))
 
 
-def test_a_climb_finds_a_peak_on_the_priors_edge_and_reports_a_second_mode():
-    rng, box = np.random.default_rng(1), np.array([[0.0, 1.0]] * 2)
-
-    def score(x):
-        edge = -((x[0] + 0.1) ** 2 + (x[1] - x[0] - 0.3) ** 2) / 0.02
-        return np.maximum(edge, -0.8 - ((x - 0.8) ** 2).sum(axis=0) / 0.02)
-
-    x = rng.random((2, 400))
-    peak, spread = climb(score, box, x, score(x), np.exp(score(x)), starts=2)
-    np.testing.assert_allclose(peak, [0, 0.3], atol=0.005)
-    assert spread == pytest.approx(2 * (0.8 - 0.5), abs=0.01)
+def test_a_posterior_at_the_end_of_the_box_around_a_normal_prior_is_refused(tmp_path):
+    box = problem_of(tmp_path, "LCDM", ["planck2015_summary"]).box
+    at_ends = {
+        name: np.full(2, high) for name, (_, high) in zip(box.names, box.bounds, strict=True)
+    }
+    box.require_room(at_ends | {"y_cal": np.array([1, 1.01])}, np.full(2, 0.5))
+    with pytest.raises(WzgridError, match="y_cal reaches five standard deviations"):
+        box.require_room(at_ends, np.full(2, 0.5))
 
 
 def perfect_run(rng, nlive=100, e_folds=14):

@@ -231,4 +231,5 @@ def test_data_that_nothing_fits_are_marked():
     def misfit(*names):
         return make_cell("LCDM", list(names), datasets=rulers).diagnostics["misfit_sigma"]
 
-    assert misfit("low", "near") < 1 and misfit("low", "high") > 30
+    expected = stats.norm.isf(stats.chi2.sf([0.5, 800], 2))
+    assert [misfit("low", "near"), misfit("low", "high")] == pytest.approx(expected, abs=0.04)

@@ -54,6 +54,8 @@ def fit(
         steps.begin("checking against CAMB")
         # With one worker nothing forks, which is unsafe once OpenMP or a notebook has threads.
         ((cell, verdict),) = check_cells([spec], [raw], stored, emulator, workers=1)
+        if cell.walls:
+            raise WzgridError(f"{spec}: {cell.wall_failure}")
         if verdict.failure:
             raise WzgridError(verdict.failure)
         steps.begin("done")

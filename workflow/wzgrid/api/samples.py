@@ -77,13 +77,13 @@ class Samples:
 
     @property
     def _correction(self) -> tuple[float, float]:
-        if self.check is None or self.check.failure:
+        if self.check is None or self.check.failure or self.cell.walls:
             return np.nan, np.nan
         return self.check.camb_shift, self.check.camb_shift_err
 
     @property
     def ln_z(self) -> float:
-        """With the CAMB check's shift, as in the tables. NaN unless the check has passed."""
+        """With the CAMB check's shift, as in the tables. NaN where they show no number."""
         return self.cell.ln_z + self._correction[0]
 
     @property

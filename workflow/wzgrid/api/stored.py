@@ -82,6 +82,8 @@ def _opened(path: Path) -> Samples:
     cell, folder = Cell.read(path), Path(abspath(path)).parent.parent.parent
     verdict = _verdict(folder, cell)
     caveats = [*_staleness(folder, cell, verdict), *misfit_caveats(cell)]
+    if cell.walls:
+        caveats.append(f"it has no evidence ({cell.wall_failure})")
     if verdict is None:
         caveats.append(_UNCHECKED)
     elif verdict.failure:

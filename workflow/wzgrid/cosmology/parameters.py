@@ -10,7 +10,7 @@ import numpy as np
 from wzgrid.core.arrays import Array, Range
 
 NORMAL_REACH = 8.0
-"""A normal prior ends this many standard deviations out, which leaves out 1e-15 of it."""
+"""A normal prior ends this many standard deviations out, unless a posterior goes further."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,11 @@ class Normal:
             self.mean - NORMAL_REACH * self.sd,
             self.mean + NORMAL_REACH * self.sd,
         )
+
+    @property
+    def reach(self) -> float:
+        """How many standard deviations away its further end is."""
+        return max(abs(end - self.mean) for end in self.bounds) / self.sd
 
     @property
     def _shares_below(self) -> Range:

@@ -22,7 +22,7 @@ from wzgrid.cosmology.parameters import Fixed, Normal, Parameter, Role, Uniform,
 class Prior:
     """Independent priors, restricted to universes that exist and then renormalised.
 
-    The restrictions are the dark energy model's own, `hubble_range`, and positive densities.
+    The restrictions are the dark energy model's own, `derived_ranges`, and positive densities.
     """
 
     model: str
@@ -31,6 +31,8 @@ class Prior:
     """The base, extension and nuisance parameters, sampled or fixed."""
     dark_energy: DarkEnergyModel
     hubble_range: Range
+    limits: tuple[tuple[str, Range], ...] = ()
+    """The ranges that a study sets for derived parameters other than H0."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "basis", Basis(self.basis))
@@ -61,9 +63,28 @@ class Prior:
     @cached_property
     def derived(self) -> tuple[Parameter, ...]:
         """What the dark energy model and a theory work out."""
-        known = BASE | DERIVED | {"H0": replace(BASE["H0"], support=self.hubble_range)}
-        found = (replace(known[name], role=Role.DERIVED) for name in self.basis.derived)
+        known, ranges = BASE | DERIVED, self.derived_ranges
+        found = (
+            replace(known[name], role=Role.DERIVED, support=ranges.get(name))
+            for name in self.basis.derived
+        )
         return (*self.dark_energy.derived, *found)
+
+    @cached_property
+    def derived_ranges(self) -> dict[str, Range]:
+        """Of the derived parameters whose ranges restrict the prior."""
+        hubble = {"H0": self.hubble_range} if self.basis.solves_hubble else {}
+        return hubble | dict(self.limits)
+
+    def relaxed(self) -> Self:
+        """The same prior with room beyond its `derived_ranges`, for a theory to work in."""
+        low, high = self.hubble_range
+        return replace(self, hubble_range=(0.8 * low, 1.2 * high), limits=())
+
+    def within_limits(self, derived: Parameters) -> Array | bool:
+        """Whether each point's derived parameters lie inside `limits`."""
+        inside = [(low < derived[n]) & (derived[n] < high) for n, (low, high) in self.limits]
+        return np.all(inside, axis=0)
 
     @cached_property
     def extensions(self) -> tuple[Extension, ...]:
@@ -86,10 +107,14 @@ class Prior:
         """Draws before any restriction."""
         return self.complete(distributions.draw(self.parameters, size, rng), size)
 
-    def nuisance_chi_squared(self, points: Parameters) -> Array | float:
-        """A Gaussian prior on a calibration is a measurement, and counts in the best fit."""
-        return sum(
-            p.prior.chi_squared(points[p.name])
+    def nuisance_pulls(self, points: Parameters) -> list[Array]:
+        """How far each nuisance parameter with a normal prior is from its mean, in its sd."""
+        return [
+            (points[p.name] - p.prior.mean) / p.prior.sd
             for p in self.others
             if p.role == Role.NUISANCE and isinstance(p.prior, Normal)
-        )
+        ]
+
+    def nuisance_chi_squared(self, points: Parameters) -> Array | float:
+        """A Gaussian prior on a calibration is a measurement, and counts in the best fit."""
+        return sum(pull**2 for pull in self.nuisance_pulls(points))

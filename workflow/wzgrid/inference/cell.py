@@ -1,7 +1,7 @@
 """The cell file: one model's posterior on one combination of data, from either sampler."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
@@ -51,6 +51,8 @@ class Cell:
     """`CellSpec.settings`."""
     versions: dict[str, str]
     checksums: dict[str, str]
+    walls: dict[str, float] = field(default_factory=dict)
+    """The ends of default priors that keep it from the fit that the data want, by parameter."""
 
     @classmethod
     def read(cls, path: StrPath, samples: bool = True) -> Self:
@@ -82,6 +84,18 @@ class Cell:
     def fingerprint(self) -> str:
         """That of the `CellSpec` that it was sampled from; empty in format 1."""
         return self.settings["fingerprint"]
+
+    @property
+    def wall_failure(self) -> str:
+        """Why its `walls` leave it no number to quote; empty if it has none."""
+        if not self.walls:
+            return ""
+        ends = " and ".join(f"{name} = {wall:g}" for name, wall in self.walls.items())
+        keys = " and ".join(f"priors.{name}" for name in self.walls)
+        return (
+            f"The posterior presses on the end of a default prior, {ends}, and the data are fitted "
+            f"better beyond it. Widen {keys}, or check the data."
+        )
 
     @property
     def shown(self) -> list[Parameter]:

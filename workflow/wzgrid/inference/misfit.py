@@ -8,6 +8,19 @@ from wzgrid.inference.posterior import Posterior
 from wzgrid.theory.emulator import Emulator
 
 
+def chi_squared_sigma(chi2: float, count: int) -> float:
+    """The one-sided Gaussian sigma of a chi^2 with `count` degrees of freedom.
+
+    This is the saddle-point formula r + ln(u / r) / r, which is good to 0.04 however far out.
+    """
+    chi2, count = max(chi2, 1e-3), max(count, 1)
+    u = (chi2 - count) / np.sqrt(2 * count)
+    if abs(u) < 1e-3:
+        return float(np.sqrt(2 / count) / 3)
+    r = np.sign(u) * np.sqrt(chi2 - count - count * np.log(chi2 / count))
+    return float(r + np.log(u / r) / r)
+
+
 def misfit_sigma(
     best_fit: dict[str, float], prior: Prior, datasets: list[DataSet], emulator: Emulator
 ) -> float:
@@ -21,5 +34,4 @@ def misfit_sigma(
     terms = [t for data in Posterior(prior, datasets, emulator).datasets for t in data.terms]
     count = sum(term.size for term in terms)
     excess = best_fit["chi2"] + 2 * sum(term.peak for term in terms)
-    # Fisher's approximation to the chi-squared law.
-    return float(np.sqrt(2 * max(excess, 0)) - np.sqrt(max(2 * count - 1, 0)))
+    return chi_squared_sigma(float(excess), count)

@@ -7,8 +7,8 @@ import numpy as np
 from wzgrid.core.arrays import Array, Parameters, batch_of_one, point_at, select
 from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.prior import Prior
-from wzgrid.inference.best_fit import chi_squared
 from wzgrid.inference.cell import Cell
+from wzgrid.inference.objective import chi_squared
 from wzgrid.inference.posterior import prior_volume
 from wzgrid.inference.weights import effective_size
 from wzgrid.study.spec import CellSpec
@@ -21,7 +21,7 @@ def _prior_ratio(narrow: Prior, wide: Prior, points: Parameters, size: int) -> A
     ratio = np.ones(size)
     for new, old in zip(narrow.sampled, wide.sampled, strict=True):
         if new.prior != old.prior:
-            x, (low, high) = points[new.name], new.bounds
+            x, (low, high) = points[new.name], new.edges or (-np.inf, np.inf)
             log_ratio = new.distribution.log_density(x) - old.distribution.log_density(x)
             ratio *= np.exp(log_ratio) * ((low <= x) & (x <= high))
     return ratio

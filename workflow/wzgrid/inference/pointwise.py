@@ -5,15 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from wzgrid.core.arrays import Array, Parameters, batch_size, blocks, concatenate, point_at, select
+from wzgrid.core.arrays import Array, Parameters, batch_size, blocks, concatenate, select
 from wzgrid.data.dataset import DataSet
 from wzgrid.data.foreign import ForeignData
-from wzgrid.inference.best_fit import chi_squared
-from wzgrid.inference.climb import climb
 from wzgrid.inference.importance.sampler import Estimate, adapt, integrate
 from wzgrid.inference.posterior import Posterior
-
-_CLIMBS = 8
 
 
 def foreign_of(datasets: list[DataSet]) -> list[ForeignData]:
@@ -51,23 +47,6 @@ def integrate_in_stages(
     start = replace(adapt(staged.batched, rng)[0], target=staged) if staged.datasets else None
     estimate = integrate(staged, rng, wanted_size, max_calls, start=start)
     return replace(estimate, log_like=estimate.log_like + staged.batched.evaluate(estimate.x)[1])
-
-
-def climbed_fit(
-    posterior: Posterior, estimate: Estimate, samples: Parameters
-) -> tuple[dict[str, float], float]:
-    """What `best_fit` gives."""
-    prior, peak, spread = posterior.prior, np.empty(0), 0.0
-
-    def score(unit: Array) -> Array:
-        points = posterior.transform(unit)[0] | {"log_like": posterior.evaluate(unit)[1]}
-        return np.where(posterior.theory.covers(points), -chi_squared(prior, points) / 2, -np.inf)
-
-    if size := len(estimate.x):
-        cube, values = np.array([[0.0, 1.0]] * size), -chi_squared(prior, samples) / 2
-        peak, spread = climb(score, cube, estimate.x, values, estimate.weights, _CLIMBS)
-    best = posterior.columns(peak[:, None])
-    return point_at(completed(posterior, best | {"chi2": chi_squared(prior, best)}), 0), spread
 
 
 def without_priors(datasets: list[DataSet], columns: Parameters) -> Parameters:

@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from wzgrid.core.arrays import BLOCK, Array, Parameters, blocks, concatenate
-from wzgrid.cosmology.parameters import Normal, Parameter, Role
+from wzgrid.core.arrays import BLOCK, Array, Parameters, batch_size, blocks, concatenate, select
+from wzgrid.core.errors import WzgridError
+from wzgrid.cosmology.parameters import NORMAL_REACH, Normal, Parameter, Role
 from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet, needs_of
 from wzgrid.theory.background import MATTER_GUESS, inside_prior
@@ -34,6 +35,12 @@ def prior_volume(prior: Prior, rng: np.random.Generator, size: int = 16_384) -> 
     return kept / drawn, float(np.sqrt((1 - kept / drawn) / max(kept, 1)))
 
 
+def no_room(prior: Prior) -> WzgridError:
+    """The error for a prior of which the restrictions leave nothing."""
+    ranges = " and ".join(f"priors.{name}" for name in prior.derived_ranges)
+    return WzgridError(f"No point of the prior is a universe{ranges and ' inside '}{ranges}.")
+
+
 def _is_loose(parameter: Parameter) -> bool:
     """Whether a posterior may spread over its whole prior, or pile up against an edge."""
     return parameter.role == Role.DARK_ENERGY or (
@@ -58,7 +65,9 @@ def _from_unit(parameter: Parameter, unit: Array) -> tuple[Array, Array | float]
     if parameter.logarithmic:
         values = low * (high / low) ** unit
         return values, prior.log_density(values) + np.log(values * np.log(high / low))
-    if isinstance(prior, Normal) and not _is_loose(parameter):
+    # Double precision cannot tell the quantiles of a far tail apart.
+    far = isinstance(prior, Normal) and round(prior.reach) > NORMAL_REACH
+    if far or (isinstance(prior, Normal) and not _is_loose(parameter)):
         values = low + (high - low) * unit
         return values, prior.log_density(values) + np.log(high - low)
     return prior.quantile(unit), 0.0
@@ -142,14 +151,17 @@ class Posterior:
             log_like[block] = self.log_likelihood(self.theory.predict(points))
         return log_prior, log_like
 
-    def columns(self, unit: Array, log_like: Array | None = None) -> Parameters:
-        """All that a cell stores of these points."""
+    def with_derived(self, points: Parameters) -> Parameters:
+        """The points with all the derived parameters that a cell stores."""
         shown = frozenset(p.name for p in self.prior.derived if p.shown)
         needs = self.theory.needs
         # The same panel of the emulator, without the distances.
         wanted = Needs({}, needs.spectra, shown, needs.accuracy)
-        theory, parts = FastTheory(self.prior, wanted, self.theory.emulator), []
-        for block in blocks(unit.shape[1]):
-            parts.append(theory.parameters(self.transform(unit[:, block])[0]))
+        theory = FastTheory(self.prior, wanted, self.theory.emulator)
+        parts = (select(points, block) for block in blocks(batch_size(points)))
+        return concatenate(list(map(theory.parameters, parts)))
+
+    def columns(self, unit: Array, log_like: Array | None = None) -> Parameters:
+        """All that a cell stores of these points of the unit cube."""
         log_like = self.evaluate(unit)[1] if log_like is None else log_like
-        return concatenate(parts) | {"log_like": log_like}
+        return self.with_derived(self.transform(unit)[0]) | {"log_like": log_like}

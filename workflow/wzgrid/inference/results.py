@@ -76,8 +76,9 @@ class Results:
             raise _stale(path)
         if isinstance(cell, Failure):
             return cell
-        if (verdict := self._verdict(spec, cell)).failure:
-            return Failure(model, combination, verdict.failure, spec.fingerprint)
+        verdict = self._verdict(spec, cell)
+        if cause := cell.wall_failure or verdict.failure:
+            return Failure(model, combination, cause, spec.fingerprint)
         return Checked(spec, path, cell, verdict)
 
     def dataset(self, name: str) -> DataSet:

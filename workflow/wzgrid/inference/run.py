@@ -6,17 +6,20 @@ from functools import lru_cache
 import numpy as np
 
 from wzgrid import __version__
-from wzgrid.core.arrays import Array, Parameters, select
+from wzgrid.core.arrays import Array, Parameters, point_at, select
 from wzgrid.core.errors import WzgridError, concerning
 from wzgrid.core.streams import random_stream
+from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet
 from wzgrid.data.foreign import ForeignData
 from wzgrid.inference.best_fit import best_fit
 from wzgrid.inference.cell import Cell
 from wzgrid.inference.importance.sampler import Estimate, integrate
 from wzgrid.inference.misfit import misfit_sigma
-from wzgrid.inference.pointwise import climbed_fit, completed, foreign_of, integrate_in_stages
-from wzgrid.inference.posterior import Posterior, prior_volume
+from wzgrid.inference.objective import FastObjective
+from wzgrid.inference.pointwise import completed, foreign_of, integrate_in_stages
+from wzgrid.inference.posterior import Posterior, no_room, prior_volume
+from wzgrid.inference.tails import with_tails
 from wzgrid.inference.weights import effective_size, resampled
 from wzgrid.study.spec import CellSpec, Importance, emulator_checksum
 from wzgrid.theory.emulator import Emulator
@@ -48,24 +51,17 @@ def sample(spec: CellSpec, stored: dict[str, DataSet], emulator: Emulator) -> Ce
     prior, datasets = spec.prior, data_of(spec, stored)
     rng = random_stream(spec.seed, prior.model, *(data.name for data in datasets))
     with concerning(str(spec)):
-        posterior = Posterior(prior, datasets, emulator)
         volume, volume_err = prior_volume(prior, rng)
         if not volume:
-            raise WzgridError("No point of the prior has an H0 inside priors.H0.")
-        if prior.names:
-            method = integrate_in_stages if foreign_of(datasets) else integrate
-            estimate = method(posterior, rng, spec.sampler.ess, spec.sampler.max_calls)
-        else:
-            estimate = _single_point(posterior)
-    samples = posterior.columns(estimate.x, estimate.log_like)
-    if foreign_of(datasets):
-        best, spread = climbed_fit(posterior, estimate, samples)
-        samples = completed(posterior, samples)
-    else:
-        best, spread = best_fit(posterior, estimate, samples, rng)
+            raise no_room(prior)
+        posterior, estimate = _integrated(spec.sampler, prior, datasets, emulator, rng)
+        samples = posterior.columns(estimate.x, estimate.log_like)
+        fit = best_fit(FastObjective(posterior), samples, estimate.weights, rng)
+    samples = completed(posterior, samples)
+    best = point_at(completed(posterior, posterior.with_derived(fit.point)), 0)
     diagnostics = {
         "misfit_sigma": misfit_sigma(best, prior, datasets, emulator),
-        "chi2_spread": spread,
+        "chi2_spread": fit.spread,
         "ess": effective_size(estimate.weights),
         "pareto_k": estimate.pareto_k,
         "evaluations": estimate.evaluations,
@@ -84,11 +80,34 @@ def sample(spec: CellSpec, stored: dict[str, DataSet], emulator: Emulator) -> Ce
         spec.settings(),
         {"wzgrid": __version__, "numpy": np.__version__, "camb": emulator.provenance["camb"]},
         checksums | {"emulator": emulator_checksum(spec.emulator)},
+        fit.walls,
     )
     logging.getLogger(__name__).info(
         "%s: ln Z = %.3f +- %.3f, %s", spec, cell.ln_z, cell.ln_z_err, diagnostics
     )
     return cell
+
+
+def _integrated(
+    sampler: Importance,
+    prior: Prior,
+    datasets: list[DataSet],
+    emulator: Emulator,
+    rng: np.random.Generator,
+) -> tuple[Posterior, Estimate]:
+    """Sample the posterior, and again with more room if it lies far out in a normal prior."""
+    method = integrate_in_stages if foreign_of(datasets) else integrate
+    endless = [parameter.name for parameter in prior.sampled if not parameter.edges]
+    while True:
+        posterior = Posterior(prior, datasets, emulator)
+        if not prior.names:
+            return posterior, _single_point(posterior)
+        estimate = method(posterior, rng, sampler.ess, sampler.max_calls)
+        if not endless:
+            return posterior, estimate
+        prior = with_tails(prior, endless, posterior.transform(estimate.x)[0], estimate.weights)
+        if prior == posterior.prior:
+            return posterior, estimate
 
 
 def _single_point(posterior: Posterior) -> Estimate:

@@ -10,6 +10,7 @@ import numpy as np
 import yaml
 from jsonschema import Draft202012Validator, ValidationError, validators
 
+from wzgrid.core.arrays import Range
 from wzgrid.core.errors import WzgridError, suggestion
 from wzgrid.core.paths import ROOT
 
@@ -32,6 +33,13 @@ def schema() -> Config:
         main["properties"] |= part["properties"]
         main["$defs"] |= part.get("$defs", {})
     return main
+
+
+@cache
+def default_priors() -> dict[str, Range]:
+    """The ranges under `priors` that a study has unless it chooses others."""
+    ranges = _with_defaults({}, schema())["priors"]
+    return {name: (float(low), float(high)) for name, (low, high) in ranges.items()}
 
 
 def checked(config: Config) -> Config:

@@ -17,7 +17,7 @@ from wzgrid.cosmology.model import REFERENCE, ModelName
 from wzgrid.cosmology.parameters import Normal, Parameter
 from wzgrid.cosmology.prior import Prior
 from wzgrid.cosmology.radiation import OMEGA_NEUTRINO
-from wzgrid.study.config import Config
+from wzgrid.study.config import Config, default_priors
 
 _TRUE_HUBBLE_RANGE = (20.0, 200.0)
 _PLANCK_HUBBLE = 67.36
@@ -46,6 +46,12 @@ class Models:
     def range(self, name: str) -> Range:
         low, high = self.config["priors"][name]
         return float(low), float(high)
+
+    @cached_property
+    def chosen(self) -> dict[str, Range]:
+        """The ranges under `priors` that differ from the defaults."""
+        usual = default_priors()
+        return {name: self.range(name) for name in usual if self.range(name) != usual[name]}
 
     @cached_property
     def ranges(self) -> Ranges:
@@ -78,7 +84,20 @@ class Models:
         shared += [EXTENSIONS[name].parameter for name in ModelName(model).extensions]
         others = (*(p.uniform(self.range(p.name)) for p in shared), *map(self._bounded, nuisance))
         held = tuple(parameter.holding(self.config["fixed"]) for parameter in others)
-        return Prior(model, basis, held, self.dark_energy(model), self.range("H0"))
+        return Prior(
+            model, basis, held, self.dark_energy(model), self.range("H0"), self._limits(basis)
+        )
+
+    def _limits(self, basis: Basis) -> tuple[tuple[str, Range], ...]:
+        """The chosen ranges of the parameters, other than H0, that this basis derives."""
+        limits = {n: self.chosen[n] for n in basis.derived if n in self.chosen and n != "H0"}
+        if "rdrag" in limits:
+            raise WzgridError(
+                "priors.rdrag cannot hold with data for which rdrag is derived from "
+                f"{', '.join(basis.sampled)}. Take it out, or give those data a study of their "
+                "own. A data set of `kind: gaussian` can constrain a derived rdrag."
+            )
+        return tuple(limits.items())
 
     def truth(self, entry: dict[str, Any], nuisance: tuple[Parameter, ...]) -> Prior:
         """A mock's one universe. What it leaves out is as in Planck 2018's LCDM."""

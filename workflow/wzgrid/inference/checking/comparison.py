@@ -28,7 +28,8 @@ class Comparison:
     ) -> None:
         """`data` holds each cell's."""
         low, high = prior.hubble_range
-        self.prior = replace(prior, hubble_range=(low - _HUBBLE_MARGIN, high + _HUBBLE_MARGIN))
+        wider = low - _HUBBLE_MARGIN, high + _HUBBLE_MARGIN
+        self.prior = replace(prior, hubble_range=wider, limits=())
         chosen = {}
         for name, whole in {d.name: d for own in data for d in own}.items():
             terms = [

@@ -112,4 +112,6 @@ class ExactData(Likelihood):
 
     def logp(self, _derived: Any = None, **point: float) -> float:
         prediction = self._prediction(point)
+        if not np.all(self._prior.within_limits(prediction.parameters)):
+            return -np.inf
         return float(sum(data.log_likelihood(prediction)[0] for data in self._datasets))

@@ -22,12 +22,11 @@ from wzgrid.core.arrays import (
 from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet, needs_of
-from wzgrid.inference.best_fit import best_fit, chi_squared
+from wzgrid.inference.best_fit import best_fit
 from wzgrid.inference.cell import Cell
-from wzgrid.inference.climb import climb
-from wzgrid.inference.importance.sampler import Estimate
 from wzgrid.inference.misfit import misfit_sigma
-from wzgrid.inference.pointwise import climbed_fit, completed, foreign_of, without_priors
+from wzgrid.inference.objective import Evaluation, FastObjective, Objective, chi_squared
+from wzgrid.inference.pointwise import completed, foreign_of, without_priors
 from wzgrid.inference.polychord.dead_points import LIKELIHOOD, DeadPoints, named_columns
 from wzgrid.inference.polychord.inputs import Info, build_model
 from wzgrid.inference.polychord.support import Box
@@ -42,8 +41,6 @@ from wzgrid.theory.products import Needs
 
 _BOX_CONFIDENCE = 0.9999995
 """cobaya's default: PolyChord's box holds five standard deviations of a normal prior."""
-_EXACT_CLIMBS = 2
-_UNIT_AXIS = np.linspace(1e-7, 1 - 1e-7, 4097)
 _LIBRARIES = ("numpy", "camb", "cobaya", "anesthetic")
 
 
@@ -139,41 +136,38 @@ class Problem:
         found |= combinations(found, shown if "sigma8" in found else shown - {"S8"})
         return without_priors(self.datasets, found) if self._exact else completed(self._fast, found)
 
-    def _fast_fit(self, dead: DeadPoints) -> tuple[dict[str, float], float]:
-        """By the importance sampler's own search, which takes points of its unit cube."""
-        fast, names = self._fast, self.prior.names
-        axes = fast.transform(np.tile(_UNIT_AXIS, (len(names), 1)))[0]
-        unit = [np.interp(dead.columns[name], axes[name], _UNIT_AXIS) for name in names]
-        x = np.reshape(unit, (len(names), len(dead.weights)))
-        found = Estimate(x, dead.columns["log_like"], dead.weights, dead.ln_z, 0.0, np.nan, 0)
-        if foreign_of(self.datasets):
-            return climbed_fit(fast, found, fast.columns(x, found.log_like))
-        return best_fit(fast, found, fast.columns(x), self.stream("best fit"))
+    def exact_chi_squared(self, points: Parameters) -> Array:
+        """chi^2 from cobaya's likelihoods, which are called beyond the ranges of its priors too."""
+        rows = np.column_stack([points[name] for name in self.names])
+        allowed = np.broadcast_to(self.prior.dark_energy.allows(points), len(rows))
+        log_like = np.full(len(rows), -np.inf)
+        log_like[allowed] = [self.model.loglike(row, return_derived=False) for row in rows[allowed]]
+        return chi_squared(self.prior, self._with_priors(points | {"log_like": log_like}))
 
-    def _exact_fit(self, dead: DeadPoints, x: Array) -> tuple[dict[str, float], float]:
-        def score(points: Array) -> Array:
-            columns = [self._with_priors(self._row(point)) for point in points.T]
-            return -np.concatenate([chi_squared(self.prior, one) for one in columns]) / 2
-
-        peak, spread = np.empty(0), 0.0
-        if len(x):
-            values = -chi_squared(self.prior, self._with_priors(dead.columns)) / 2
-            peak, spread = climb(score, self.box.bounds, x, values, dead.weights, _EXACT_CLIMBS)
-        best = self._with_priors(self._row(peak))
-        return point_at(self._finished(best) | {"chi2": chi_squared(self.prior, best)}, 0), spread
+    def _best_columns(self, best: Parameters) -> dict[str, float]:
+        """With all derived parameters, which under CAMB take one more solution."""
+        if self._exact:
+            best = self._with_priors(self._row(np.array([best[name][0] for name in self.names])))
+            best["chi2"] = chi_squared(self.prior, best)
+        return point_at(self._finished(best), 0)
 
     def cell(self, dead: DeadPoints, share: float, share_err: float, polychord: str) -> Cell:
         """`share` is that of the restricted box in which the likelihood is not zero."""
         prior, rng = self.prior, self.stream("cell")
         x = np.reshape([dead.columns[name] for name in self.names], (-1, len(dead.weights)))
-        samples = self._finished(self._with_priors(dead.columns))
-        best, spread = self._exact_fit(dead, x) if self._exact else self._fast_fit(dead)
+        if len(x):
+            self.box.require_room(dead.columns, dead.weights)
+        sampled = self._with_priors(dead.columns)
+        samples = self._finished(sampled)
+        objective = _ExactObjective(self) if self._exact else FastObjective(self._fast)
+        fit = best_fit(objective, samples | sampled, dead.weights, self.stream("best fit"))
+        best = self._best_columns(fit.point)
         volume, volume_err = prior_volume(prior, rng)
         kept, kept_err = self.box.restricted_share(rng) if len(x) else (1.0, 0.0)
         shift = float(np.log(share * kept / volume)) - self._prior_excess(x[:, -1])
         diagnostics = {
             "misfit_sigma": misfit_sigma(best, prior, self.datasets, self.emulator),
-            "chi2_spread": spread,
+            "chi2_spread": fit.spread,
             "ess": effective_size(dead.weights),
             "pareto_k": np.nan,
             "evaluations": dead.evaluations,
@@ -201,4 +195,19 @@ class Problem:
             self.spec.settings(),
             versions,
             checksums,
+            fit.walls,
         )
+
+
+class _ExactObjective(Objective):
+    """chi^2 under CAMB. The fast background says how near a derived parameter's range is."""
+
+    most_starts = 2
+
+    def __init__(self, problem: Problem) -> None:
+        self.prior, self._chi_squared = problem.prior, problem.exact_chi_squared
+        needs = Needs(parameters=frozenset(self.prior.derived_ranges))
+        self._theory = FastTheory(self.prior.relaxed(), needs, problem.emulator)
+
+    def __call__(self, points: Parameters) -> Evaluation:
+        return Evaluation(self._chi_squared(points), [], self._theory.parameters(points))

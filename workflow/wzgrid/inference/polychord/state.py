@@ -41,6 +41,8 @@ def _identity(prior: Prior, settings: Record, nuisance: Prior) -> Record:
         "hubble_range": prior.hubble_range,
         "restriction": prior.dark_energy.restriction,
     }
+    if prior.limits:
+        identity["limits"] = prior.limits
     return json.loads(
         json.dumps(identity | {k: settings[k] for k in ("seed", "theory", "options")})
     )

@@ -13,11 +13,13 @@ from cobaya import mpi
 from wzgrid.core.arrays import Array, Parameters
 from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.prior import Prior
+from wzgrid.inference.posterior import no_room
 from wzgrid.theory.background import inside_prior
 
 LOG_ZERO = -1e30
 _ROUND, _MOST_EMPTY = 64, 20_000
 _BOX_BATCH, _MOST_BOX_BATCHES, _BOX_ERROR = 4096, 256, 0.003
+_RIM, _MOST_ON_RIM = 0.9, 0.05
 Heights = Callable[[Array], Array]
 """ln L at each row of points, or anything that is finite where that is."""
 
@@ -44,7 +46,7 @@ class Box:
             inside = self._kept(_BOX_BATCH, rng)
             misses = 0 if len(inside) else misses + _BOX_BATCH
             yield from inside
-        raise WzgridError("No point of the prior has an H0 inside priors.H0.")
+        raise no_room(self.prior)
 
     def require_support(self, heights: Heights, rng: np.random.Generator) -> None:
         """PolyChord would look for ever for a point at which the likelihood is not zero."""
@@ -54,6 +56,17 @@ class Box:
                 f"The likelihood is zero at {_MOST_EMPTY:,} draws from the prior. "
                 "Check that the data sets agree with each other and with the priors."
             )
+
+    def require_room(self, columns: Parameters, weights: Array) -> None:
+        """Refuse a posterior that the box cuts, where it ends a normal prior that has no end."""
+        for name, (low, high) in zip(self.names, self.bounds, strict=True):
+            rim = np.abs(2 * columns[name] - low - high) > _RIM * (high - low)
+            if not self.prior.parameter(name).edges and weights @ rim > _MOST_ON_RIM:
+                raise WzgridError(
+                    f"The posterior of {name} reaches five standard deviations from the mean of "
+                    "its normal prior, where PolyChord's box ends. Widen that prior, or use the "
+                    "importance sampler."
+                )
 
     def restricted_share(self, rng: np.random.Generator) -> tuple[float, float]:
         """What the restrictions keep, and the error on its logarithm.
