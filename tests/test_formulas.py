@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 from helpers import make_spec
 from wzgrid.core.arrays import batch_of_one
-from wzgrid.core.descriptions import describe
 from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.dark_energy.expression import FUNCTIONS, Expression
-from wzgrid.cosmology.prior import Prior
 
 X = {"x": [-2, 0]}
 
@@ -88,7 +86,17 @@ def test_a_hole_too_small_to_be_found_beforehand_is_not_cut_in_silence():
         ({"w": "-1"}, "The parameter x is not used"),
         ({"w": "x * tahn(z)"}, "Unknown function 'tahn'. Did you mean 'tan"),
         ({"w": "x^2"}, r"Write a power as \*\*"),
-        ({"w": "2x"}, "is not a formula"),
+        ({"w": "2x"}, r"is not a formula: a \* is missing"),
+        ({"w": "-1 + x (1 - a)"}, r"For a product, write x \* \("),
+        ({"w": "(1 + x)(1 - a)"}, r"a \* is missing"),
+        ({"w": "x * atan(z)"}, "Did you mean 'arctan'"),
+        ({"w": "w(z) = x * z"}, "only what stands to the right"),
+        ({"w": r"x \frac{z}{1+z}"}, "LaTeX is not read"),
+        ({"w": "x * Om0"}, "Did you mean 'omegam'"),
+        ({"w": "-Om0", "parameters": {"Om0": [0, 1]}}, "Write omegam in the model"),
+        ({"w": "-Omega_L", "parameters": {"Omega_L": [0, 1]}}, "Write 1 - omegam in"),
+        ({"w": "-H_0 / 70", "parameters": {"H_0": [60, 80]}}, "usual spelling of H0"),
+        ({"w": "-h", "parameters": {"h": [0.6, 0.8]}}, "would pass for H0 / 100"),
         ({"w": "min(x)"}, "min takes 2"),
         ({"w": "x", "density": "x"}, "exactly one of"),
         ({"w": "x", "require": "x > 1"}, "no room for x > 1"),
@@ -161,30 +169,20 @@ def test_random_formulas_have_the_values_that_python_gives():
             assert found == pytest.approx([eval(text, names | {"z": x}) for x in z.tolist()]), text
 
 
+def test_a_function_may_be_spelled_as_in_numpy():
+    assert Expression("np.log(a) + math.exp(0) * np.pi")({"a": np.e}) == pytest.approx(1 + np.pi)
+
+
 @pytest.mark.parametrize(
-    ("code", "message"),
+    ("model", "config", "hint"),
     [
-        ("def w(z, x): return x if z < 1 else -1", "fails on arrays: ValueError"),
-        ("def w(z): return -1", "fails on arrays: TypeError"),
-        ("def w(z, x): return x + z / z.max()", "must not depend on the others"),
-        ("def other(z, x): return x", "has no function w"),
-        ("import absent", "fails to load: ModuleNotFoundError"),
+        ("w0waCDM", {}, "Did you mean 'CPL'"),
+        ("oLCDM", {}, r"Did you mean 'LCDM\+omk'"),
+        ("sCDM", {}, r"'sCDM'\. Built in: LCDM"),
+        ("LCDM+Omega_k", {}, "Did you mean 'omk'"),
+        ("LCDM+mu", {}, "mu cannot be freed"),
     ],
 )
-def test_a_bad_function_is_refused_with_its_cause(code, message, tmp_path):
-    (tmp_path / "scalar.py").write_text(code)
-    with pytest.raises(WzgridError, match=message):
-        spec_of({"function": f"{tmp_path / 'scalar.py'}:w", "parameters": X})
-
-
-def test_an_edited_function_makes_its_cells_stale_and_is_not_taken_for_the_old_one(tmp_path):
-    path, specs = tmp_path / "scalar.py", []
-    for slope in (1, 2, 1):
-        path.write_text(f"def w(z, x): return x + {slope} * z / (1 + z)")
-        specs.append(spec_of({"function": f"{path}:w", "parameters": X}))
-        history = specs[-1].prior.history(batch_of_one({"x": -1}))
-        assert history.w(np.ones(1)) == pytest.approx(slope / 2 - 1)
-    assert specs[0].fingerprint == specs[2].fingerprint != specs[1].fingerprint
-    stored = Prior.from_description(describe(specs[1].prior))
-    with pytest.raises(WzgridError, match="has changed"):
-        stored.history(batch_of_one({"x": -1})).w(np.ones(1))
+def test_a_hint_names_only_what_means_the_same(model, config, hint):
+    with pytest.raises(WzgridError, match=hint):
+        make_spec(model, ["jla_summary"], **config)

@@ -149,7 +149,7 @@ def test_numbers_that_yaml_reads_as_text_are_numbers():
         ({"fixed": {"z1": 1, "z2": 0.5}}, "z1, z2 must rise"),
         ({"fixed": {"z1": 4}}, r"lie within \[0.01, 3.0\]"),
         ({"seed": 1.5}, "seed: 1.5 is not of type 'integer'"),
-        ({"models": ["CPL+mu"]}, "Unknown extension in 'CPL.mu'. Did you mean 'mnu'"),
+        ({"models": ["CPL+mu"]}, "Unknown extension in 'CPL.mu'. mu cannot be freed.* .mnu"),
         ({"models": ["CPL+mnu+mnu"]}, "has .mnu twice"),
         ({"models": ["CPL+mnu+omk", "CPL+omk+mnu"]}, "are the same model"),
         ({"dark_energy": {"cpl": {"w": -1}}}, "the name 'CPL' is taken"),

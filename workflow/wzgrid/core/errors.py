@@ -18,6 +18,13 @@ def concerning(subject: str) -> Iterator[None]:
         raise type(error)(f"{subject}: {error}") from error
 
 
+def respellings(word: str, known: Iterable[str]) -> list[str]:
+    """List the names that differ from a word only in case, underscores or two swapped letters."""
+    plain = word.lower().replace("_", "")
+    swapped = {plain[:i] + plain[i + 1] + plain[i] + plain[i + 2 :] for i in range(len(plain) - 1)}
+    return [name for name in known if name.lower().replace("_", "") in {plain, *swapped}]
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     by_lower = {name.lower(): name for name in known}
     nearest = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.4)

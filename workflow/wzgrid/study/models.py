@@ -1,7 +1,7 @@
 """The models that a study can name, and their priors on any data."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -9,7 +9,6 @@ from wzgrid.core.arrays import Range
 from wzgrid.core.errors import WzgridError, suggestion
 from wzgrid.cosmology.basis import BASE, PLANCK_2018, Basis
 from wzgrid.cosmology.dark_energy.catalogue import BUILT_IN, dark_energy_model
-from wzgrid.cosmology.dark_energy.function import identify
 from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, Ranges
 from wzgrid.cosmology.dark_energy.nodal import through
 from wzgrid.cosmology.extensions import EXTENSIONS
@@ -42,6 +41,8 @@ def _built(request: _Request) -> DarkEnergyModel:
 @dataclass(frozen=True)
 class Models:
     config: Config
+    functions: dict[str, DarkEnergyModel] = field(default_factory=dict, compare=False)
+    """The `function` models. They serve one study alone, since what they compute may change."""
 
     def range(self, name: str) -> Range:
         low, high = self.config["priors"][name]
@@ -56,18 +57,18 @@ class Models:
     @cached_property
     def ranges(self) -> Ranges:
         w, z, w0, wa = map(self.range, ("w", "z", "w0", "wa"))
-        return Ranges(w, z, w0, wa, self.config["nodes"])
+        return Ranges(w, z, w0, wa, self.config["nodes"], self.range("omegam"))
 
     def dark_energy(self, model: str, fixed: dict[str, float] | None = None) -> DarkEnergyModel:
         name, own = ModelName(model).dark_energy, self.config["dark_energy"]
         own = {name: own[name]} if name in own else {} if name in BUILT_IN else own
         arguments = name, own, self.ranges, self.config["fixed"] if fixed is None else fixed
-        function = own.get(name, {}).get("function")
-        try:
-            edition = identify(function) if function else None
-        except WzgridError as error:
-            raise WzgridError(f"dark_energy.{name}: {error}") from error
-        return _built(_Request(json.dumps([arguments, edition], default=repr), arguments))
+        key = json.dumps(arguments, default=repr)
+        if "function" not in own.get(name, {}):
+            return _built(_Request(key, arguments))
+        if key not in self.functions:
+            self.functions[key] = dark_energy_model(*arguments)
+        return self.functions[key]
 
     def _bounded(self, parameter: Parameter) -> Parameter:
         """`priors` gives a calibration's bounds, within which its prior stays Gaussian."""

@@ -51,8 +51,11 @@ class AcousticScale:
         low, high = (self.theta(end, self._fluids.slowness(end)) for end in ends)
         return (low < theta) & (theta < high)
 
-    def solve(self, theta: Array, hubble_range: Range) -> tuple[Array, Array, Array]:
-        """Omega_DE h^2 by Newton's method in its logarithm, its slowness, and where it exists."""
+    def solve(self, theta: Array, hubble_range: Range) -> tuple[Array, Array, Array, Array]:
+        """Find Omega_DE h^2 by Newton's method in its logarithm.
+
+        It comes with its slowness, where it was found, and where the search did not settle.
+        """
         fluids, target = self._fluids, theta.astype(np.float32)
         low, high = map(fluids.dark_energy_today, hubble_range)
         omega_de = np.clip(_PIVOT_DENSITY / fluids.shape[_PIVOT], low, high)
@@ -78,8 +81,12 @@ class AcousticScale:
         response *= (previous - omega_de) / 2
         slowness += response
         if fluids.curved:
-            return omega_de, slowness, exists & (np.abs(excess) < _NEWTON_TOLERANCE)
-        return omega_de, slowness, (omega_de == wanted) & (np.abs(step) < _NEWTON_TOLERANCE)
+            settled = np.abs(excess) < _NEWTON_TOLERANCE
+        else:
+            exists, settled = omega_de == wanted, np.abs(step) < _NEWTON_TOLERANCE
+            # A search that has only just come to an end of the range may still turn back.
+            exists |= ~settled & (np.abs(omega_de / previous - 1) >= tolerance)
+        return omega_de, slowness, exists & settled, exists & ~settled
 
     def _excess(
         self, omega_de: Array, slowness: Array, response: Array, target: Array

@@ -1,13 +1,16 @@
 """The expansion history of a batch of universes, on one fixed grid."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Self
 
 import numpy as np
 
-from wzgrid.core.arrays import Array, Parameters, Range, batch_size
+from wzgrid.core.arrays import Array, Parameters, batch_size, select
+from wzgrid.core.roots import nearest_roots, rising_roots
+from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.dark_energy.history import History
+from wzgrid.cosmology.extensions.curvature import CURVATURE
 from wzgrid.cosmology.extensions.extension import Extension
 from wzgrid.cosmology.prior import Prior
 from wzgrid.theory import grid
@@ -22,7 +25,11 @@ _AGE_AT_END = 3.7e-4
 _LEAST_DARK_MATTER = 1e-3
 _BOUNCED, _BEYOND_ANTIPODE = 1e4, 100.0
 """A slowness, and a 100 theta, that no universe with a Big Bang in view has."""
-MATTER_STEPS, MATTER_TOLERANCE, MATTER_GUESS = 30, 2e-5, 0.31
+MATTER_GUESS, HUBBLE_GUESS = 0.31, 68.0
+MATTER_STEPS, MATTER_TOLERANCE = 30, 2e-5
+THETA_SLOPE = 0.19
+"""dln(theta) / dln(H0) at Planck's densities."""
+_HUBBLE_TOLERANCE, _HUBBLE_NODES, _PROBES = 5e-6, 17, 128
 
 
 @dataclass(frozen=True)
@@ -36,34 +43,46 @@ class Background:
 
     @classmethod
     def of(cls, prior: Prior, points: Parameters) -> Self:
-        if prior.basis.solves_hubble and prior.dark_energy.uses_matter:
-            return cls._self_consistent(prior, points)
-        history, extensions = prior.history(points), prior.extensions
-        if prior.basis.solves_hubble:
-            return cls._from_theta(history, extensions, points, prior.hubble_range)
-        cold = points["omegam"] * (points["H0"] / 100) ** 2 - neutrino_matter(extensions, points)
-        return cls.from_hubble(history, extensions, points, cold, prior.basis.has_recombination)
+        """Solve a batch. Those outside the prior's ranges on derived parameters are not valid."""
+        found = cls._solved(prior, points)
+        if not prior.limits:
+            return found
+        derived = {"omegam": found.matter_fraction, "theta": found.theta}
+        derived["omch2"] = found.fluids.cold - points["ombh2"]
+        return replace(found, valid=found.valid & prior.within_limits(derived))
 
     @classmethod
-    def _self_consistent(cls, prior: Prior, points: Parameters) -> Self:
-        """For a w that depends on Omega_m, which depends on w."""
-        matter = np.full(batch_size(points), MATTER_GUESS)
-        for _ in range(MATTER_STEPS):
-            history = prior.history(points | {"omegam": matter})
-            found = cls._from_theta(history, prior.extensions, points, prior.hubble_range)
-            previous, matter = matter, found.matter_fraction.astype(float).clip(0.01, 0.99)
-            settled = np.abs(matter / previous - 1) < MATTER_TOLERANCE
-            if (settled | ~found.valid).all():
-                break
-        return replace(found, valid=found.valid & settled)
+    def _solved(cls, prior: Prior, points: Parameters) -> Self:
+        if not prior.basis.solves_hubble:
+            history, extensions = prior.history(points), prior.extensions
+            matter = points["omegam"] * (points["H0"] / 100) ** 2
+            cold = matter - neutrino_matter(extensions, points)
+            return cls.from_hubble(history, extensions, points, cold, prior.basis.has_recombination)
+        if not prior.dark_energy.uses_matter:
+            return cls._from_theta(prior, points)
+        hubble, exists = _search_hubble(prior, points)
+        found = cls.at_hubble(prior, points, hubble)
+        return replace(found, valid=found.valid & exists)
 
     @classmethod
-    def _from_theta(
-        cls, history: History, extensions: tuple[Extension, ...], points: Parameters, hubble: Range
-    ) -> Self:
-        fluids = Fluids(history, extensions, points, points["ombh2"] + points["omch2"], GRID)
+    def _from_theta(cls, prior: Prior, points: Parameters) -> Self:
+        """Solve for H0 by Newton's method, which needs a history that does not depend on it."""
+        cold = points["ombh2"] + points["omch2"]
+        fluids = Fluids(prior.history(points), prior.extensions, points, cold, GRID)
         scale = AcousticScale(fluids, points["ombh2"])
-        return cls(fluids, *scale.solve(points["theta"], hubble), scale)
+        omega_de, slowness, valid, unsettled = scale.solve(points["theta"], prior.hubble_range)
+        if unsettled.any():
+            hubble, valid[unsettled] = _search_hubble(prior, rest := select(points, unsettled))
+            found = cls.at_hubble(prior, rest, hubble)
+            omega_de[unsettled], slowness[:, unsettled] = found.omega_de, found.slowness
+        return cls(fluids, omega_de, slowness, valid, scale)
+
+    @classmethod
+    def at_hubble(cls, prior: Prior, points: Parameters, hubble: Array) -> Self:
+        """Make the universes with the points' physical densities and this H0, whatever theta is."""
+        points = with_hubble(prior, points, hubble)
+        cold = points["ombh2"] + points["omch2"]
+        return cls.from_hubble(prior.history(points), prior.extensions, points, cold)
 
     @classmethod
     def from_hubble(
@@ -128,11 +147,63 @@ class Background:
         return self.omega_de * self.fluids.shape[:LATE][rows] * self.slowness[:LATE][rows] ** 2
 
 
+def with_hubble(prior: Prior, points: Parameters, hubble: Array) -> Parameters:
+    """Add H0, and the `omegam` that it makes of the points' physical densities."""
+    matter = points["ombh2"] + points["omch2"] + neutrino_matter(prior.extensions, points)
+    # A model is vetted only in this range, and the search for H0 may pass beyond it.
+    omegam = np.clip(matter / (hubble / 100) ** 2, *prior.dark_energy.matter_range)
+    return points | {"H0": hubble, "omegam": omegam}
+
+
+def _theta_excess(prior: Prior, points: Parameters, log_hubble: Array, rows: Array) -> Array:
+    """Compute ln(theta / its sampled value), which is infinite where there is no universe."""
+    points = select(points, rows)
+    trial = Background.at_hubble(prior, points, np.exp(log_hubble))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        excess = np.log(trial.theta / points["theta"])
+    return np.where(trial.valid & ~np.isnan(excess), excess, np.inf)
+
+
+def _hubble_nodes(prior: Prior, points: Parameters, count: int) -> Array:
+    """Space ln H0 evenly over its range, as far as that leaves room for dark energy."""
+    matter = points["ombh2"] + points["omch2"] + neutrino_matter(prior.extensions, points)
+    least = 100.1 * np.sqrt(matter / (1 - points.get(CURVATURE.parameter.name, 0)))
+    low, high = np.clip(least, *prior.hubble_range), prior.hubble_range[1]
+    return np.linspace(np.log(low), np.log(high), count)
+
+
+@lru_cache(32)
+def _theta_always_rises(prior: Prior) -> bool:
+    points = prior.draw(_PROBES, random_stream(0, "theta"))
+    nodes = _hubble_nodes(prior, points, _HUBBLE_NODES)
+    excess = _theta_excess(prior, points, nodes.ravel(), np.indices(nodes.shape)[1].ravel())
+    excess = excess.reshape(nodes.shape)
+    return bool((excess[1:] >= excess[:-1]).all())
+
+
+def _search_hubble(prior: Prior, points: Parameters) -> tuple[Array, Array]:
+    """Find the H0 that gives each theta, and where there is one, with a new history at each trial.
+
+    If several do, it is the one next to the usual H0.
+    """
+    start, settings = np.log(HUBBLE_GUESS), (THETA_SLOPE, _HUBBLE_TOLERANCE)
+    low, high = _hubble_nodes(prior, points, 2)
+    excess = partial(_theta_excess, prior, points)
+    roots = rising_roots(excess, np.full(batch_size(points), start), low, high, *settings)
+    doubtful = roots.fell | ~roots.found
+    if doubtful.any() and (roots.fell.any() or not _theta_always_rises(prior)):
+        rest = select(points, doubtful)
+        nodes = _hubble_nodes(prior, rest, _HUBBLE_NODES)
+        again = nearest_roots(partial(_theta_excess, prior, rest), start, nodes, *settings)
+        roots.x[doubtful], roots.found[doubtful] = again.x, again.found
+    return np.exp(roots.x), roots.found
+
+
 def inside_prior(prior: Prior, points: Parameters) -> Array:
     """Which points the restricted prior keeps, at half the cost of solving for H0."""
     allowed = prior.dark_energy.allows(points)
     with np.errstate(invalid="ignore"):
-        if prior.dark_energy.uses_matter or not prior.basis.solves_hubble:
+        if prior.limits or prior.dark_energy.uses_matter or not prior.basis.solves_hubble:
             return Background.of(prior, points).valid & allowed
         cold = points["ombh2"] + points["omch2"]
         fluids = Fluids(prior.history(points), prior.extensions, points, cold, GRID)

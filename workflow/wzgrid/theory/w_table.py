@@ -14,6 +14,8 @@ _FIRST_NODES = np.concatenate([np.arange(0, 2.5, 0.01), np.arange(2.5, 18.5, 0.0
 _APPROACH = 2e-6 * 2.0 ** np.arange(13)
 """CAMB's spline rings at kinks and flattens at z = 0, so nodes close in on each."""
 _MOST_BEND, _LEAST_STEP, _HALVINGS = 2e-4, 1e-5, 12
+_LARGE_W = 10
+"""Above this the bend is relative, or a w that grows with z would take millions of nodes."""
 _LEAST_JUMP, _MOST_JUMPS = 1e-3, 50
 _NEGLIGIBLE = -30
 """ln of a^3 rho_DE over today's. CAMB's density would underflow further on."""
@@ -39,6 +41,7 @@ class WTable(History):
         for _ in range(_HALVINGS):
             values, middle = w(np.expm1(x)), (x[1:] + x[:-1]) / 2
             bend = np.abs(w(np.expm1(middle)) - (values[1:] + values[:-1]) / 2)
+            bend /= np.maximum(np.abs(values[1:]) / _LARGE_W, 1)
             if not (rough := (bend > _MOST_BEND) & (np.diff(x) > _LEAST_STEP)).any():
                 break
             x = np.sort(np.append(x, middle[rough]))

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from wzgrid.core.arrays import batch_size
-from wzgrid.core.errors import WzgridError, concerning, suggestion
+from wzgrid.core.errors import WzgridError, concerning, respellings
 from wzgrid.cosmology.dark_energy.constant import CosmologicalConstant, constant
 from wzgrid.cosmology.dark_energy.cpl import cpl
 from wzgrid.cosmology.dark_energy.curve import Curve
@@ -33,6 +33,26 @@ BUILT_IN: dict[str, Callable[[Ranges], DarkEnergyModel]] = {
     "tCDM": partial(_nodal, 0),
     **{f"{count}CDM": partial(_nodal, count) for count in range(1, MAX_NODES + 1)},
 }
+_SYNONYMS = {
+    "CPL": ("w0wa", "w0wacdm", "wowa", "wowacdm", "wwa", "wwacdm"),
+    "wCDM": ("w", "w0", "w0cdm", "xcdm"),
+    "LCDM": ("lambda", "lambdacdm", "λcdm", "flatlcdm"),
+    "LCDM+omk": ("olcdm", "klcdm", "okcdm"),
+    "wCDM+omk": ("owcdm",),
+    "CPL+omk": ("ow0wacdm",),
+    "LCDM+mnu": ("nulcdm",),
+}
+
+
+def _hint(name: str, own: list[str]) -> str:
+    """Suggest only the same model: in this field one letter more makes another."""
+    plain = re.sub(r"[-_ ]", "", name.lower())
+    same = [ours for ours, others in _SYNONYMS.items() if plain in others]
+    if same := respellings(name, [*own, *BUILT_IN]) or same:
+        return f"Did you mean {same[0]!r}?"
+    listed = [known for known in BUILT_IN if not known[0].isdigit()]
+    yours = f"Under `dark_energy`: {', '.join(own)}." if own else "Your own go under `dark_energy`."
+    return f"Built in: {', '.join(listed)}, and 1CDM to {MAX_NODES}CDM. {yours}"
 
 
 def dark_energy_model(
@@ -42,10 +62,7 @@ def dark_energy_model(
     if name not in own and name not in BUILT_IN:
         if re.fullmatch(r"[1-9][0-9]*CDM", name):
             raise WzgridError(f"Model {name} has too many nodes: the limit is {MAX_NODES}CDM.")
-        raise WzgridError(
-            f"Unknown model {name!r}. {suggestion(name, [*own, *BUILT_IN])} "
-            "Your own go under `dark_energy`."
-        )
+        raise WzgridError(f"Unknown model {name!r}. {_hint(name, [*own])}")
     with concerning(f"dark_energy.{name}" if name in own else name):
         model = from_definition(own[name], ranges) if name in own else BUILT_IN[name](ranges)
         model = model.holding(fixed)

@@ -1,7 +1,7 @@
 """What formulas and Python functions share: a w(z) that is known only by its values."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Self
 
@@ -23,7 +23,7 @@ from wzgrid.cosmology.dark_energy import quadrature
 from wzgrid.cosmology.dark_energy.expression import Expression
 from wzgrid.cosmology.dark_energy.history import History
 from wzgrid.cosmology.dark_energy.model import (
-    PROBED_MATTER,
+    ANY_MATTER,
     DarkEnergyModel,
     hold_lcdm,
     kernel_weights,
@@ -31,6 +31,7 @@ from wzgrid.cosmology.dark_energy.model import (
 from wzgrid.cosmology.parameters import Uniform
 
 MATTER = "omegam"
+TIMES = ("z", "a")
 _FAIR_DRAWS, _GAUSS_NEWTON_STEPS = 192, 12
 _SINGLE_Z = np.expm1(quadrature.END * np.linspace(0, 1, 20) ** 2.5)
 _SINGLE_ERROR = 3e-5
@@ -39,8 +40,9 @@ _SINGLE_ERROR = 3e-5
 
 def refusal(problem: str, point: dict[str, float]) -> WzgridError:
     values = ", ".join(f"{name} = {value:.6g}" for name, value in point.items())
+    priors = "the priors or priors.omegam" if MATTER in point else "the priors"
     return WzgridError(
-        f"{problem} at {values}. Narrow the priors, or leave that region out with `require`."
+        f"{problem} at {values}. Narrow {priors}, or leave that region out with `require`."
     )
 
 
@@ -48,6 +50,12 @@ def refusal(problem: str, point: dict[str, float]) -> WzgridError:
 class Curve(DarkEnergyModel):
     require: str
     """A condition on the parameters, or nothing."""
+    omegam: Range = field(default=ANY_MATTER, kw_only=True)
+    """The study's range, if the model reads it."""
+
+    @property
+    def matter_range(self) -> Range:
+        return self.omegam
 
     @abstractmethod
     def w(self, z: Array, points: Parameters, precision: type = np.float64) -> Array:
@@ -87,7 +95,7 @@ class Curve(DarkEnergyModel):
     @property
     def box(self) -> dict[str, Range]:
         """The bounds of all that w depends on."""
-        matter = {MATTER: PROBED_MATTER} if self.uses_matter else {}
+        matter = {MATTER: self.omegam} if self.uses_matter else {}
         return {p.name: p.bounds for p in self.parameters} | matter
 
     @cached_property
@@ -163,7 +171,7 @@ class Curve(DarkEnergyModel):
             p.name: round(float(x), 5) + 0.0 for p, x, m in zip(free, at, matters, strict=True) if m
         }
         marked = tuple(replace(p, in_lcdm=found.get(p.name)) for p in self.parameters)
-        return replace(self, parameters=marked)
+        return self.changed(parameters=marked)
 
     @property
     def nests_lcdm(self) -> bool:

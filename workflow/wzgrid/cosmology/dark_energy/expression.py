@@ -2,6 +2,7 @@
 
 import ast
 import operator
+import re
 from functools import reduce
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from simpleeval import SimpleEval
 
 from wzgrid.core.arrays import Array
-from wzgrid.core.errors import WzgridError, suggestion
+from wzgrid.core.errors import WzgridError, respellings
 
 MAX_CHARACTERS, MAX_DEPTH = 1000, 60
 CONSTANTS = {"pi": np.pi, "e": np.e}
@@ -46,6 +47,27 @@ _OPERATORS: dict[type, Any] = {
     ast.Not: np.logical_not,
 }
 _STRUCTURE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Load)
+_MODULES = re.compile(r"(?<![\w.])(np|numpy|math)\.(?=[A-Za-z])")
+"""np.log is log."""
+_SYNONYMS = {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
+_SYNONYMS |= {"pow": "**", "power": "**", "fabs": "abs", "sgn": "sign"}
+_SLIPS = {
+    r"\\|[_^]\{": "LaTeX is not read, so write it as in Python, as in z / (1 + z)",
+    r"(?<![<>=!])=(?!=)": "give only what stands to the right of the =",
+    r"[\w)] \w|\)\w|\b\d+(?!e[-+]?\d)[A-Za-z]": "a * is missing between two factors",
+}
+
+
+def _slip_in(text: str) -> str:
+    """Name the usual slip, if any, that keeps a text from being a formula."""
+    text = re.sub(r"\b(if|else|and|or|not) ", "+ ", text)
+    return next((slip for sign, slip in _SLIPS.items() if re.search(sign, text)), "")
+
+
+def _function_hint(name: str) -> str:
+    if same := [_SYNONYMS[name]] if name in _SYNONYMS else respellings(name, FUNCTIONS):
+        return f"Did you mean {same[0]!r}?"
+    return f"For a product, write {name} * (...). The functions are {', '.join(FUNCTIONS)}."
 
 
 class _OnArrays(SimpleEval):
@@ -79,10 +101,11 @@ class Expression:
                 f"A formula may have {MAX_CHARACTERS:,} characters, not {len(text):,}."
             )
         self.text = " ".join(text.replace("\N{MINUS SIGN}", "-").split())
+        self.text = _MODULES.sub("", self.text)
         try:
             self._tree = ast.parse(self.text, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            reason = getattr(error, "msg", error)
+            reason = _slip_in(self.text) or getattr(error, "msg", error)
             raise WzgridError(f"{self.text!r} is not a formula: {reason}.") from error
         self.names = frozenset(self._names_in(self._tree, 0))
 
@@ -101,9 +124,11 @@ class Expression:
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not node.keywords:
             name, children = node.func.id, node.args
             if name not in FUNCTIONS:
-                raise WzgridError(f"Unknown function {name!r}. {suggestion(name, FUNCTIONS)}")
+                raise WzgridError(f"Unknown function {name!r}. {_function_hint(name)}")
             if len(children) != FUNCTIONS[name][1]:
                 raise WzgridError(f"{name} takes {FUNCTIONS[name][1]} argument(s) in a formula.")
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.BinOp | ast.Constant):
+            raise WzgridError(f"A formula cannot hold {ast.unparse(node)}: a * is missing in it.")
         elif isinstance(node, ast.BitXor):
             raise WzgridError(f"Write a power as **, not ^, in {self.text!r}.")
         elif not (_is_number(node) or isinstance(node, (*_STRUCTURE, *_OPERATORS))):

@@ -10,7 +10,6 @@ from wzgrid.cosmology.dark_energy.curve import MATTER, Curve
 from wzgrid.cosmology.dark_energy.expression import Expression
 from wzgrid.cosmology.dark_energy.history import History
 
-TIMES = ("z", "a")
 _STEP = 1e-5
 """In ln(1 + z), for the slope of a density."""
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from wzgrid.cosmology.parameters import Parameter, draw, held
 REACHES = np.geomspace(0.03, 4, 6)[:, None, None]
 """The redshifts r of kernels 2 r^2 / (r + z)^3, which average w(z) ever further back."""
 _PROBES, _CORNER_SHARE = 4 * BLOCK, 0.5
-PROBED_MATTER = (0.01, 0.99)
+ANY_MATTER = (0.01, 0.99)
 _LIMIT_Z = np.expm1(np.linspace(0, np.log(11), 49))
 
 
@@ -28,6 +28,7 @@ class Ranges:
     w0: Range
     wa: Range
     placement: str
+    omegam: Range = ANY_MATTER
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,13 @@ class DarkEnergyModel(ABC):
 
     @property
     def uses_matter(self) -> bool:
-        """Whether `history` reads `omegam`, which the background must then find by iteration."""
+        """Whether `history` reads `omegam`, which must then be solved for along with H0."""
         return False
+
+    @property
+    def matter_range(self) -> Range:
+        """The values of `omegam` for which `history` is sound."""
+        return ANY_MATTER
 
     @property
     def nodes(self) -> int | None:
@@ -90,7 +96,10 @@ class DarkEnergyModel(ABC):
         return unit
 
     def holding(self, fixed: dict[str, float]) -> Self:
-        return replace(self, parameters=tuple(p.holding(fixed) for p in self.parameters))
+        return self.changed(parameters=tuple(p.holding(fixed) for p in self.parameters))
+
+    def changed(self, **fields: Any) -> Self:
+        return replace(self, **fields)
 
     def w_limits(self, z_max: float) -> Range:
         """The lowest and highest w that the prior reaches up to a redshift."""
@@ -113,7 +122,7 @@ class DarkEnergyModel(ABC):
             chosen = rng.random(_PROBES) < np.linspace(-1, 2 * _CORNER_SHARE, _PROBES)
             points[parameter.name][chosen] = rng.choice(special, chosen.sum())
         points |= {name: np.full(_PROBES, x) for name, x in held(self.parameters).items()}
-        points = self.complete(points | {"omegam": rng.uniform(*PROBED_MATTER, _PROBES)})
+        points = self.complete(points | {"omegam": rng.uniform(*self.matter_range, _PROBES)})
         return select(points, np.broadcast_to(self.allows(points), _PROBES))
 
 

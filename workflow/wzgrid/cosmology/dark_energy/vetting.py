@@ -108,6 +108,14 @@ def _require_elementwise(model: Curve, w: Array, points: Parameters) -> None:
         )
 
 
+def _require_acceleration(w: Array) -> None:
+    if w[_LATE].min() > 0:
+        raise WzgridError(
+            f"w is positive all over the prior, and at least {w[0].min():.3g} today, so this is no "
+            "dark energy. If it is H(z) or a density, see the other kinds in docs/models.md."
+        )
+
+
 def vet(model: Curve) -> None:
     size, points = batch_size(model.probes), model.own(model.probes)
     w = _scan(model, _Z[:, None], points, size)
@@ -118,3 +126,5 @@ def vet(model: Curve) -> None:
     _refuse_poles_in_parameters(model, w, points)
     if isinstance(model, Density):
         _refuse_jumps(model, points)
+    else:
+        _require_acceleration(w)
