@@ -1,12 +1,13 @@
 import errno
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 from wzgrid.core.errors import WzgridError
-from wzgrid.core.records import write_record
+from wzgrid.core.records import read_record, write_record
 from wzgrid.inference.cell import Cell
 
 # A cell of each released format, cut to 200 samples. These files never change.
@@ -33,6 +34,16 @@ def test_damage_anywhere_is_an_error_or_harmless(tmp_path):
             except WzgridError as error:
                 caught += "cell.h5 is damaged" in str(error)
     assert caught > 60
+
+
+def test_a_mixed_list_keeps_its_order(tmp_path):
+    @dataclass
+    class Holder:
+        values: list
+
+    values = ["a", 1.5, np.arange(3), None, [np.ones(2), "b", 2], True, *range(6), np.zeros(1)]
+    write_record(tmp_path / "r.h5", Holder(values))
+    np.testing.assert_equal(read_record(tmp_path / "r.h5", Holder).values, values)
 
 
 def test_a_newer_format_is_refused(tmp_path):

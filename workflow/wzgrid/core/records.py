@@ -97,5 +97,6 @@ def _read(group: h5py.Group, classes: dict[str, type], skip: tuple[str, ...] = (
     members |= {name: value.item() for name, value in numbers if name not in _RESERVED}
     kind = group.attrs["type"].decode()
     if kind == "list":
-        return list(members.values())
+        # Arrays, numbers and other values are stored apart, each under its index.
+        return [members[index] for index in sorted(members, key=int)]
     return members if kind == "dict" else classes[kind](**members)
