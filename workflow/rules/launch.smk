@@ -9,7 +9,7 @@ from wzgrid.driver.commands import mpi_command, plain_command
 from wzgrid.driver.hooks import Hooks
 from wzgrid.driver.run import define_job
 from wzgrid.jobs.messages import Message
-from wzgrid.study.cost import Cost, check_workers
+from wzgrid.study.cost import Cost
 
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 NEW_PYTHON = plain_command("python" if IN_CONDA else sys.executable)
@@ -53,12 +53,6 @@ def mpi_launcher(wildcards):
     if cost(wildcards).ranks > 1:
         defaults = workflow.resource_settings.default_resources
         return (defaults and defaults.get("launcher").raw) or "mpirun"
-
-
-def check_threads(wildcards):
-    """In a local run, a check starts on one core and borrows those that fall idle."""
-    local = not ON_NODE and workflow.resource_settings.nodes is None
-    return 1 if local else check_workers(STUDIES[wildcards.side])
 
 
 def options(log, wildcards):

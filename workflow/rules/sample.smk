@@ -46,7 +46,7 @@ rule check:
     priority: 2
     conda:
         ENV
-    threads: check_threads
+    threads: 1
     params:
         fingerprint=lambda w: [
             check_fingerprint(planned(s)) for s in STUDIES[w.side].specs(w.model)

@@ -5,7 +5,6 @@ from math import ceil
 
 from wzgrid.cosmology.basis import Basis
 from wzgrid.data.foreign import Foreign
-from wzgrid.study.grid import Study
 from wzgrid.study.spec import CellSpec, Importance, PolyChord, TheoryKind
 
 _CALLS_PER_SLICE = 5
@@ -14,14 +13,6 @@ _FAST_SECONDS, _BACKGROUND_SECONDS, _SPECTRA_SECONDS = 0.001, 0.05, 1.5
 _CALLS_PER_SAMPLE, _CALLS_PER_SQUARE = 3, 300
 """Of the importance sampler: for each effective sample, and to fit its proposal."""
 _HOURS_PER_RANK, _FIRST_HOURS, _MOST_HOURS = 0.5, 24, 48
-_MOST_CHECK_WORKERS = 4
-"""A check decides after every few spectra whether to go on, so more would mostly wait."""
-
-
-def check_workers(study: Study) -> int:
-    """For a check with a cluster's job to itself. Without spectra, CAMB is too quick to share."""
-    spectra = any(study.basis(combination) == Basis.CMB for combination in study.combinations)
-    return _MOST_CHECK_WORKERS if spectra else 1
 
 
 @dataclass(frozen=True)
