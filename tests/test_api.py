@@ -161,6 +161,17 @@ def test_curves_are_those_of_plain_camb_in_a_curved_universe():
             np.testing.assert_allclose(getattr(result, name)(z)[:, index], expected, rtol=1e-4)
 
 
+@pytest.mark.parametrize("data", [["desi_dr2", "union3"], ["planck2015_summary", "jla_summary"]])
+def test_a_likelihood_is_light_to_pickle(data, store):
+    like = likelihood("CPL", data, check_coverage=False)
+    points = like.prior_transform(np.random.default_rng(0).random((200, len(like.names))))
+    pickled = pickle.dumps(like.log_posterior)
+    assert len(pickled) < 200_000
+    assert np.isfinite(like(points)).any()
+    np.testing.assert_allclose(pickle.loads(pickled)(points), like.log_posterior(points), rtol=1e-5)
+    assert pickle.loads(pickled).__self__ is pickle.loads(pickled).__self__
+
+
 def test_points_go_in_alone_in_batches_or_by_name(like, cpl):
     table = cpl.to_pandas()[:2500]
     points = table[like.names].to_numpy()

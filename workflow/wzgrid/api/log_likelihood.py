@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -13,9 +15,13 @@ from wzgrid.api.prior_map import PriorMap
 from wzgrid.api.request import Model, request
 from wzgrid.core.arrays import BLOCK, Array, Parameters, blocks
 from wzgrid.core.errors import WzgridError
+from wzgrid.core.paths import SHIPPED_EMULATOR
 from wzgrid.core.streams import random_stream
+from wzgrid.cosmology.prior import Prior
+from wzgrid.data.dataset import DataSet
 from wzgrid.inference.posterior import Posterior
-from wzgrid.inference.run import MAX_OUTSIDE, data_of, sample
+from wzgrid.inference.run import MAX_OUTSIDE, current_emulator, data_of, sample
+from wzgrid.study.spec import emulator_checksum
 from wzgrid.theory.background import inside_prior
 
 Points = ArrayLike | Mapping[str, ArrayLike]
@@ -23,15 +29,31 @@ Points = ArrayLike | Mapping[str, ArrayLike]
 _VOLUME_BLOCKS = 64
 
 
+class _Source(NamedTuple):
+    """Which likelihood a pickle is of, and where its emulator is."""
+
+    identity: str
+    emulator: str
+    checksum: str
+
+
 class LogLikelihood:
     """ln L from the fast theory. One point gives a number, and a batch an array."""
 
-    def __init__(self, posterior: Posterior, title: str) -> None:
-        self._posterior, self._prior, self._title = posterior, posterior.prior, title
+    def __init__(self, prior: Prior, datasets: list[DataSet], emulator: str, title: str) -> None:
+        self._posterior = Posterior(prior, datasets, current_emulator(emulator))
+        self._prior, self._title = prior, title
+        self._source = _Source(
+            uuid4().hex, str(Path(emulator).resolve()), emulator_checksum(emulator)
+        )
         self._map = PriorMap(self._prior)
         self.names: list[str] = list(self._prior.names)
         self.labels = [parameter.latex for parameter in self._prior.sampled]
         self.bounds = np.array([parameter.bounds for parameter in self._prior.sampled])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle without the emulator and the prior's grid: a pool sends this with every task."""
+        return _unpickled, (self._source, self._prior, self._posterior.datasets, self._title)
 
     def __repr__(self) -> str:
         return f"<ln L of {self._title}, in {', '.join(self.names)}>"
@@ -108,6 +130,23 @@ class LogLikelihood:
         return float(np.log(kept / (_VOLUME_BLOCKS * BLOCK)))
 
 
+_latest: dict[_Source, LogLikelihood] = {}
+"""The last one that this process unpickled, so that a pool's worker sets it up once."""
+
+
+def _unpickled(source: _Source, prior: Prior, datasets: list[DataSet], title: str) -> LogLikelihood:
+    if (found := _latest.get(source)) is None:
+        # Another installation has the shipped emulator elsewhere.
+        paths = (source.emulator, str(SHIPPED_EMULATOR))
+        same = [path for path in paths if emulator_checksum(path) == source.checksum]
+        if not same:
+            raise WzgridError(f"ln L of {title} needs {source.emulator} as it was when pickled.")
+        found = LogLikelihood(prior, datasets, same[0], title)
+        _latest.clear()
+        _latest[source] = found
+    return found
+
+
 def likelihood(
     model: Model, data: str | Iterable[str], *, check_coverage: bool = True, **settings: Any
 ) -> LogLikelihood:
@@ -128,4 +167,4 @@ def likelihood(
                     f"{spec}: {outside:.0%} of the posterior lies where the emulator was not "
                     "trained. Use `fit`, which refines the emulator there."
                 )
-        return LogLikelihood(Posterior(spec.prior, data_of(spec, stored), emulator), str(spec))
+        return LogLikelihood(spec.prior, data_of(spec, stored), spec.emulator, str(spec))
