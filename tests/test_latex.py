@@ -60,6 +60,17 @@ def test_the_tables_of_a_study_with_odd_labels_compile(pdflatex, tmp_path, monke
     compile_body(pdflatex, tmp_path, text)
 
 
+def test_a_parameter_has_one_column_however_its_label_is_written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    own = {"w0": {"uniform": [-3, 1], "latex": "w_0"}, "wa": {"uniform": [-3, 2], "latex": "b"}}
+    config = {"models": ["CPL", "mine"], "always": ["jla_summary"], "optional": []}
+    config["dark_energy"] = {"mine": {"w": "w0 + wa * tanh(z)", "parameters": own}}
+    tabulate(study := sampled(config))
+    lines = Path(study.layout.path("tables/parameters.tex")).read_text().splitlines()
+    header = next(line for line in lines if line.startswith("Model"))
+    assert [cell.strip(" $") for cell in header.split("&")[4:-3]] == ["w_{0}", "w_{a}", "b"]
+
+
 def test_every_greek_letter_is_set_as_itself():
     assert {chr(code) for code in (*range(0x391, 0x3AA), *range(0x3B1, 0x3CA))} <= GREEK.keys()
     assert (

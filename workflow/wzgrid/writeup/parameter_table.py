@@ -1,5 +1,7 @@
 """parameters.md and parameters.tex: a row for each model and combination."""
 
+import re
+
 from wzgrid.analysis.tables import model_label, origin_note
 from wzgrid.cosmology.parameters import Parameter
 from wzgrid.writeup.answers import Answer, Answers, shared_parameters
@@ -37,12 +39,18 @@ def against_lcdm(answer: Answer) -> list[Printed]:
 
 
 def _key(parameter: Parameter) -> tuple[str, str]:
-    return parameter.name, parameter.latex
+    """Give what two models' parameters share if they are to have one column.
+
+    Their labels may be written differently, as w_0, w_{0} and the plain w0 are.
+    """
+    return parameter.name, re.sub(r"\\(?:math)?rm|[\s{}_$\\]", "", parameter.latex)
 
 
 def printed_parameters(answers: Answers) -> PrintedTable:
     study, shared = answers.study, shared_parameters(answers.every)
-    own = {_key(p): p for answer in answers.every for p in answer.own}
+    own: dict[tuple[str, str], Parameter] = {}
+    for parameter in (p for answer in answers.every for p in answer.own):
+        own.setdefault(_key(parameter), parameter)
     listed = len(own) > MOST_COLUMNS
     order = {str(model): place for place, model in enumerate(study.models)}
 
