@@ -160,6 +160,9 @@ def test_every_route_serves_what_plain_camb_does(tmp_path, emulator, wanted):
         (mine({"des_y1.shear": None}), "cobaya-install des_y1.shear"),
         (mine({"one": None}, params={"H0": 70}), "cannot set H0"),
         (mine({"x": "lambda w0: 0"}, params={"w0": 1}), "cannot set w0"),
+        (mine({"x": "lambda nrun: 0"}, params={"nrun": [2, 4]}), "nrun is a parameter of CAMB"),
+        (mine({"x": "lambda YHe: 0"}, params={"YHe": 0.3}), "YHe is a parameter of CAMB"),
+        (mine({"x": "lambda Om0: 0"}, params={"Om0": [0, 1]}), "Om0 is a usual spelling of omegam"),
         (mine(asking({"Pk_grid": {"z": [0], "k_max": 1}})), "Pk_grid.*theory: camb"),
         (mine(asking({"Cl": {"bb": 100}})), "Cl bb"),
         (mine(asking({"Cl": {"tt": 9000}})), "Cl tt beyond l = "),
@@ -187,6 +190,14 @@ def test_a_faulty_likelihood_is_named(packages, config, message):
 def test_data_are_not_counted_twice(packages, name, other, message):
     with pytest.raises(WzgridError, match=message):
         make_spec("LCDM", ["mine", other], **mine({name: None}))
+
+
+def test_a_formula_may_spell_one_of_our_parameters_another_way():
+    config = mine(
+        {"x": "lambda Om0: -(Om0 - 0.4)**2 / 2e-4"}, params={"Om0": "lambda omegam: omegam"}
+    )
+    cell = make_cell("LCDM", ["mine"], **config)
+    assert np.average(cell.samples["omegam"], weights=cell.weights) == pytest.approx(0.4, abs=0.002)
 
 
 def test_nuisance_parameters_give_the_closed_form_evidence():

@@ -23,6 +23,7 @@ from cobaya.typing import unset_params
 
 from wzgrid.core.arrays import Array, Parameters, batch_size
 from wzgrid.core.errors import WzgridError
+from wzgrid.cosmology.names import CAMB_PARAMETERS, require_nuisance_name
 from wzgrid.cosmology.parameters import Parameter
 from wzgrid.data.foreign.priors import Factor, nuisance_parameter, shape_factors
 from wzgrid.data.foreign.provenance import files_of, watching
@@ -129,6 +130,11 @@ class Blocks:
     def _declare(self) -> None:
         params = self._info.get("params") or {}
         self._own = {name: info for name, info in params.items() if name not in _OURS}
+        for name, info in self._own.items():
+            # A formula may give one of our parameters the name by which a likelihood asks for it.
+            is_formula = callable(info.get("value")) or isinstance(info.get("value"), str)
+            if "prior" in info or ("value" in info and (name in CAMB_PARAMETERS or not is_formula)):
+                require_nuisance_name(name)
         asked = [*self._requirements(), *((name, None) for name in params.keys() & _OURS)]
         asked = [(name, options) for name, options in asked if not self._supplies(name)]
         self.inputs = sorted({name for name, _ in asked} & _OURS)
