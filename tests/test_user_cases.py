@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize, minimize_scalar
 from user_files import chi2, load
 from wzgrid.core.errors import WzgridError
 
@@ -62,6 +62,29 @@ def test_a_case_has_its_right_likelihood(case, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("case", "entry", "omegam", "least"),
+    [
+        ("table-aas-mrt", supernovae("sn.txt"), 0.3730, 13.55),
+        ("table-empty-quoted-cells", supernovae("sn.txt"), 0.3730, 13.55),
+        ("table-fits", supernovae("sn.fits"), 0.3730, 13.55),
+        ("table-latex", hubble("hz.tex"), 0.3065, 5.065),
+        ("sn-zero-redshift-row", supernovae("sn.csv"), 0.3730, 13.55),
+        ("sn-intrinsic-scatter", supernovae("sn.txt", scatter=0.12), 0.2308, 16.866),
+        ("bao-angle", {"kind": "bao", "mean": "theta.txt"}, 0.3165, 2.911),
+        ("bao-zero-for-missing", {"kind": "bao", "mean": "bao.txt"}, 0.2907, 1.206),
+        ("luminosity-distances", {"kind": "bao", "mean": "sirens.txt"}, 0.3871, 19.408),
+    ],
+)
+def test_a_case_has_its_right_best_fit(case, entry, omegam, least, monkeypatch):
+    """The values are from a separate fit of flat LCDM without radiation, with H0 free."""
+    monkeypatch.chdir(CASES / case)
+    data = load(entry)
+    best = minimize(lambda x: chi2(data, x[0], 100 * x[1]), [0.3, 0.7], bounds=[(0.05, 0.9)] * 2)
+    assert best.x[0] == pytest.approx(omegam, abs=1e-3)
+    assert best.fun == pytest.approx(least, abs=0.005)
+
+
+@pytest.mark.parametrize(
     ("case", "entry"),
     [
         ("bao-fiducial-scaled", BAO),
@@ -86,6 +109,8 @@ def test_the_first_line_of_config_that_a_refusal_shows_settles_it(case, entry, m
         ("hz-qualified-headers", hubble("scaled.csv"), r"If H\(z\)/\(1\+z\) is"),
         ("hz-qualified-headers", hubble("scale_factor.csv"), "plain z. If a is"),
         ("hz-errors-too-small", hubble("bad.txt"), "scatter far more than their errors"),
+        ("luminosity-distances", supernovae("sirens.txt"), "{kind: bao, mean: sirens.txt}"),
+        ("sn-intrinsic-scatter", supernovae("sn.txt"), r"\n    scatter: 0\.1[01]? "),
         ("sn-unstandardised", supernovae("sn.txt"), "mb is not standardised"),
         ("sn-unstandardised", supernovae("sn.txt", columns={"mu": "mb"}), "stretch and colour"),
         ("sn-raw-error-for-mu", supernovae("sn.csv", columns={"error": "mBERR"}), "another column"),

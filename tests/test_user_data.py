@@ -8,7 +8,7 @@ import pytest
 from user_files import RDRAG, C, chi2, expansion, from_text, load, rows
 from wzgrid.core.errors import WzgridError
 from wzgrid.data.user import text as text_module
-from wzgrid.data.user.cells import MAX_ROWS
+from wzgrid.data.user.text import MAX_ROWS
 
 MEAN = "0.5 13.5 DM_over_rs\n0.5 22.1 DH_over_rs\n1.2 21.5 DV_over_rs\n"
 COVARIANCE = "0.04 -0.01 0.0\n-0.01 0.25 0.0\n0.0 0.0 0.09\n"
@@ -35,6 +35,9 @@ def test_every_bao_quantity_is_what_it_says(read):
         "F_AP": across / along,
         "bao_Hz_rs": RATE(z) * RDRAG,
         "fsig8": 0.45,
+        "θ_BAO": np.degrees(1 / across),
+        "d_L": (1 + z) * DISTANCE(z),
+        "DA": DISTANCE(z) / (1 + z),
     }
     for name, truth in truths.items():
         data = read("bao", f"{z} {1.02 * truth} {name} {0.01 * truth}")
@@ -139,8 +142,28 @@ def test_supernovae_ignore_a_magnitude_offset_and_use_the_heliocentric_redshift(
     assert chi2(data) == pytest.approx(3 * residuals.var() / 0.1**2)
 
 
+def test_a_distance_in_mpc_is_not_taken_for_a_ratio(read):
+    ratio = read("bao", "z DA/rd err\n0.5 8.8 0.1")
+    assert chi2(read("bao", "z DA DA/rd err\n0.5 1290 8.8 0.1")) == pytest.approx(chi2(ratio))
+    with pytest.raises(WzgridError, match="DA must be in Mpc"):
+        read("bao", "z DA err\n0.5 8.8 0.1")
+    with pytest.raises(WzgridError, match="its quantity is DA_over_rs"):
+        read("bao", "z DA err\n0.5 1290 10", rdrag_fiducial=147)
+
+
+@pytest.mark.parametrize("row", ["0 -inf 0", "0.0 nan nan", "-0.001 24.4 0.1", "0.005 - -"])
+def test_a_supernova_that_is_cut_needs_only_its_redshift(read, row):
+    clean = chi2(read("supernovae", SUPERNOVAE))
+    assert chi2(read("supernovae", SUPERNOVAE + row)) == pytest.approx(clean)
+    with_matrix = read("supernovae", SUPERNOVAE + row, np.zeros((5, 5)), covariance_is="systematic")
+    assert chi2(with_matrix) == pytest.approx(clean)
+    with pytest.raises(WzgridError, match="line 7: the redshift '-0.4' is negative"):
+        read("supernovae", f"{SUPERNOVAE}{row}\n-0.4 41.7 0.1")
+
+
+@pytest.mark.parametrize("scatter", [0, 0.1])
 @pytest.mark.parametrize("meaning", ["total", "systematic", "inverse"])
-def test_rows_that_are_cut_are_marginalised(read, meaning):
+def test_rows_that_are_cut_are_marginalised(read, meaning, scatter):
     rng = np.random.default_rng(0)
     z, errors = rng.permutation(np.geomspace(0.004, 1.5, 30)), rng.uniform(0.1, 0.2, 30)
     shared = rng.normal(0, 0.05, (30, 3))
@@ -149,7 +172,10 @@ def test_rows_that_are_cut_are_marginalised(read, meaning):
     mu = 5 * np.log10((1 + z) * DISTANCE(z)) + residual
     matrix = {"total": total, "systematic": shared @ shared.T, "inverse": np.linalg.inv(total)}
     table = rows("z mu error", z, mu, errors)
-    data = read("supernovae", table, matrix[meaning], covariance_is=meaning, z_max=1)
+    data = read(
+        "supernovae", table, matrix[meaning], covariance_is=meaning, z_max=1, scatter=scatter
+    )
+    total += scatter**2 * np.eye(30)
     keep = (z > 0.01) & (z <= 1)
     weights, r = np.linalg.inv(total[np.ix_(keep, keep)]), residual[keep]
     assert chi2(data) == pytest.approx(r @ weights @ r - (weights @ r).sum() ** 2 / weights.sum())
@@ -224,6 +250,10 @@ def test_a_qualified_header_is_not_the_plain_column(read, header):
         "z,err,H,note,ref\n0.1,12,69,,\n0.4,17,95,,\n0.9,23,117,,",
         "z err H\n0.1 12 69 Simon\n0.4 17 95 Stern\n0.9 23 117 Simon",
         "z e_H Hobs\n0.1 12 69\n0.4 17 95\n0.9 23 117",
+        'z err H note ref\n0.1 12 69 "" ""\n0.4 17 95 "" ""\n0.9 23 117 "" ""',
+        'z note H err ref\n0.1 "" 69 12 ""\n0.4 "a b" 95 17 c\n0.9 "" 117 23 ""',
+        "z,H(z),ref\n0.1,69 ± 12,a\n0.4,95±17,b\n0.9,117 +/- 23,c",
+        "0.1;69,0 ± 12\n0,4;95 ± 17\n0,9;117 ± 23",
     ],
 )
 def test_other_columns_and_orders_change_nothing(read, text):
@@ -332,7 +362,10 @@ def test_a_placeholder_for_errors_contradicts_no_covariance(read):
         ("z,DM/rd,DM_err,DM_err_sys\n0.5,13.2,0.2,0.1", "DM_err_sys seems to be an error"),
         ("z,DM/rd,err,DH/rd,err,corr [%]\n0.5,13.2,0.2,22.1,0.4,-45", "may be the correlation"),
         ("z,DM/rd,DH/rd,err,err\n0.5,13.2,22.1,0.2,0.4", "M_over_rs_error: 4, DH_over_rs_error: 5"),
-        ("z,DM/rd,DH/rd\n0.5,13.2 ± 0.2,22.1 ± 0.4", "line 2: a value and its error must each"),
+        ("z,DM/rd\n0.5,13.2 +0.2 -0.3", "line 2: a value must have one symmetric error"),
+        ("z,DM/rd,err,DH/rd,err\n0.5,13.2,0.2,0,0.4", "DH_over_rs is '0', not a positive"),
+        ("z,DM/rd,err,DH/rd,err\n0.5,13.2,0.2,22.1,0", "DH_over_rs_error is '0', not a positive"),
+        ("z,DM/rd,err,DL,err\n0.5,13.2,0.2,2800,90", "column 5 seems to be an error"),
     ],
 )
 def test_no_column_of_a_wide_table_is_lost_or_paired_wrongly(read, text, message):

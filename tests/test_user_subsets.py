@@ -1,11 +1,11 @@
-"""Parts of data sets, and Gaussians on one parameter."""
+"""Parts of data sets, and Gaussians on parameters."""
 
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import make_cell
-from user_files import chi2, declared, from_text, load
+from helpers import make_cell, make_spec, stored_data
+from user_files import RDRAG, C, chi2, declared, expansion, from_text, load, rows
 from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.basis import Basis
 
@@ -20,6 +20,16 @@ def part(of, **keys):
 
 def gaussian(parameter, mean, sd):
     return {"kind": "gaussian", "parameter": parameter, "mean": mean, "sd": sd}
+
+
+def pair(**keys):
+    return {"kind": "gaussian", "parameter": ["omegam", "H0"], "mean": [0.3, 70]} | keys
+
+
+def joint_chi2(datasets, *names):
+    spec = make_spec("LCDM", list(names), datasets=datasets)
+    stored = stored_data(spec)
+    return [chi2(one.used(stored[one.name])) for one in spec.likelihoods]
 
 
 def test_dropping_a_measurement_marginalises_over_it(tmp_path):
@@ -75,13 +85,98 @@ def test_a_range_of_supernovae_is_the_same_from_any_source(store):
         (part("union3"), "needs `drop`, `z_min` or `z_max`"),
         (part("union3", z_min=1, z_max=0.5), "below z_max"),
         (gaussian("H0", 0.73, 0.01), "far outside its prior"),
-        (gaussian("w0", -1, 0.1), "cannot be on 'w0'.*one of .*mnu"),
+        (gaussian("w0", -1, 0.1), "cannot be on 'w0'.*must be on .*mnu"),
         (gaussian("age", 13.8e9, 1e8), "Check the units"),
+        (pair(), "either `sd` or `covariance`"),
+        (pair(sd=0.1), "`sd` needs one number for each parameter"),
+        (pair(sd=[0.01, 1], mean=[70, 0.3]), "omegam at 70, far outside"),
+        (pair(sd=[0.01, 1], correlation=1.2), "not positive definite"),
+        (pair(sd=[0.01, 1], correlation=[[1e-4, 0], [0, 1]]), "ones on its diagonal"),
+        (pair(covariance=[[1e-4, 0.005], [0, 1]]), "not symmetric"),
+        (pair(covariance=[[1e-4], [0, 1]]), "must be 2 x 2"),
+        (pair(covariance=[[1, 0.5], [0.5, 1]]), "give it as `correlation`"),
+        (pair(covariance=[[1e4, 0], [0, 1]]), "covariance_is: inverse"),
     ],
 )
 def test_what_has_no_meaning_is_refused_when_planning(entry, message):
     with pytest.raises(WzgridError, match=message):
         declared(entry)
+
+
+@pytest.mark.parametrize("size", [40, 400])
+def test_ranges_of_supernovae_keep_their_covariance(tmp_path, size):
+    rng, (_, distance) = np.random.default_rng(0), expansion()
+    z, shared = rng.uniform(0.02, 1.2, size), rng.normal(0, 0.08, (size, 4))
+    covariance = 0.01 * np.eye(size) + shared @ shared.T
+    residual = np.linalg.cholesky(covariance) @ rng.standard_normal(size)
+    (tmp_path / "t").write_text(rows("z mu", z, 5 * np.log10((1 + z) * distance(z)) + residual))
+    np.save(tmp_path / "c.npy", covariance)
+    datasets = {
+        "whole": {"kind": "supernovae", "table": tmp_path / "t", "covariance": tmp_path / "c.npy"},
+        "near": part("whole", z_max=0.3, independent=True),
+        "middle": part("whole", z_min=0.3, z_max=0.6),
+        "far": part("whole", z_min=0.8),
+        "wide": part("whole", z_min=0.2),
+    }
+    masks = {"near": z <= 0.3, "middle": (z > 0.3) & (z <= 0.6), "far": z > 0.8}
+    for names in (["far"], ["far", "near"], ["middle", "far", "near"]):
+        # Generalised least squares, with an offset for each range.
+        offsets = np.column_stack([masks[name] for name in names])
+        keep = offsets.any(axis=1)
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance[np.ix_(keep, keep)]))
+        expected = np.linalg.lstsq(whitening @ offsets[keep], whitening @ residual[keep])[1][0]
+        assert sum(joint_chi2(datasets, *names)) == pytest.approx(expected, abs=1e-4)
+    with pytest.raises(WzgridError, match="middle and wide cannot be combined"):
+        joint_chi2(datasets, "middle", "wide")
+
+
+def test_ranges_of_bao_keep_their_covariance_unless_told_otherwise(tmp_path):
+    rate, _ = expansion()
+    z, pulls = np.array([0.4, 0.5, 0.6]), np.array([0.3, -0.2, 0.4])
+    covariance = 0.1 * np.array([[1, 0.5, 0.2], [0.5, 1, 0.5], [0.2, 0.5, 1]])
+    (tmp_path / "m").write_text(rows("z DH/rd", z, C / rate(z) / RDRAG + pulls))
+    np.savetxt(tmp_path / "c", covariance)
+    datasets = {
+        "whole": {"kind": "bao", "mean": tmp_path / "m", "covariance": tmp_path / "c"},
+        "near": part("whole", z_max=0.45),
+        "far": part("whole", z_min=0.45),
+    }
+    near, far = joint_chi2(datasets, "near", "far")
+    assert (near, near + far) == pytest.approx([0.9, pulls @ np.linalg.solve(covariance, pulls)])
+    datasets["far"]["independent"] = True
+    assert joint_chi2(datasets, "near", "far")[1:] == pytest.approx(joint_chi2(datasets, "far"))
+    assert "covariance, which is lost" in load(datasets["far"], datasets).notes[-1]
+
+
+def test_ranges_that_share_calibrators_are_not_combined():
+    shoes = "pantheon_plus_shoes"
+    datasets = {"near": part(shoes, z_max=0.1), "far": part(shoes, z_min=0.1)}
+    with pytest.raises(WzgridError, match="cannot be combined"):
+        make_spec("LCDM", ["near", "far"], datasets=datasets)
+
+
+def test_every_way_to_give_a_covariance_is_the_same_gaussian(tmp_path):
+    covariance = np.array([[4e-4, -0.018], [-0.018, 2.25]])
+    np.savetxt(tmp_path / "c.txt", covariance)
+    for keys in (
+        {"sd": [0.02, 1.5], "correlation": -0.6},
+        {"sd": [0.02, 1.5], "correlation": [[1, -0.6], [-0.6, 1]]},
+        {"covariance": covariance.tolist()},
+        {"covariance": tmp_path / "c.txt"},
+        {"covariance": np.linalg.inv(covariance).tolist(), "covariance_is": "inverse"},
+    ):
+        (term,) = load(pair(**keys)).terms
+        np.testing.assert_allclose(term.moments()[0], [0.3, 70])
+        np.testing.assert_allclose(term.moments()[1], covariance)
+    assert declared(pair(covariance=tmp_path / "c.txt")).files == [str(tmp_path / "c.txt")]
+
+
+def test_a_gaussian_in_two_parameters_is_their_posterior():
+    cell = make_cell("LCDM", ["mine"], datasets={"mine": pair(sd=[0.02, 1.5], correlation=-0.6)})
+    found = np.cov(cell.samples["omegam"], cell.samples["H0"], aweights=cell.weights)
+    np.testing.assert_allclose(found, [[4e-4, -0.018], [-0.018, 2.25]], rtol=0.08)
+    lensing = pair(parameter=["omegam", "S8"], mean=[0.3, 0.78], sd=[0.04, 0.02])
+    assert declared(lensing).basis == Basis.GROWTH
 
 
 def test_a_gaussian_on_curvature_sees_zero_in_a_flat_model():

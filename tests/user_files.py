@@ -30,11 +30,11 @@ def expansion(omegam=0.3, w=lambda z: -1 + 0 * z):
     return CubicSpline(z, rate), CubicSpline(z, cumulative_simpson(C / rate, x=z, initial=0))
 
 
-def chi2(data, omegam=0.3):
+def chi2(data, omegam=0.3, hubble=H0):
     rate, distance = expansion(omegam)
     functions = {
-        Product.HUBBLE: rate,
-        Product.DISTANCE: distance,
+        Product.HUBBLE: lambda z: rate(z) * hubble / H0,
+        Product.DISTANCE: lambda z: distance(z) * H0 / hubble,
         Product.F_SIGMA8: lambda z: np.full(len(z), F_SIGMA8),
     }
     values = {p: functions[p](z)[:, None] for p, z in data.needs.redshifts.items()}

@@ -10,6 +10,10 @@ properties:
 $defs:
   errors: {type: array, minItems: 1, items: {type: number, exclusiveMinimum: 0}}
   column: {description: A name or a position from 1., type: [string, integer], minimum: 1}
+  matrix:
+    description: A matrix is a file, or a list of rows.
+    type: [string, array]
+    items: {type: array, items: {type: number}}
   dataset:
     type: object
     required: [kind]
@@ -32,6 +36,10 @@ $defs:
               covariance_is:
                 description: What that matrix is. Unless said, total; a packed .npz, inverse.
                 enum: [total, systematic, inverse]
+              sheet:
+                description: Which table of a file that has several, by name or by number from 1.
+                type: [string, integer]
+                minimum: 1
               trust_errors:
                 description: Accept errors that the scatter, or the order of the rows, belies.
                 type: boolean
@@ -64,6 +72,12 @@ $defs:
                 H_rs_error: *column
                 F_AP: *column
                 F_AP_error: *column
+                theta_BAO: *column
+                theta_BAO_error: *column
+                DL: *column
+                DL_error: *column
+                DA: *column
+                DA_error: *column
                 f_sigma8: *column
                 f_sigma8_error: *column
       - if: {required: [kind], properties: {kind: {const: supernovae}}}
@@ -77,6 +91,11 @@ $defs:
               type: object
               additionalProperties: false
               properties: {z: *column, zhel: *column, mu: *column, error: *column}
+            scatter:
+              description: In magnitudes, added to each error in quadrature.
+              type: number
+              minimum: 0
+              maximum: 10
             z_min:
               description: Rows at or below it are left out. Unless said, 0.01.
               type: number
@@ -95,13 +114,28 @@ $defs:
               properties: {z: *column, H: *column, error: *column}
       - if: {required: [kind], properties: {kind: {const: gaussian}}}
         then:
-          required: [parameter, mean, sd]
+          required: [parameter, mean]
+          dependentRequired: {correlation: [sd], covariance_is: [covariance]}
           additionalProperties: false
           properties:
             <<: *common
-            parameter: {description: One that every model predicts., type: string}
-            mean: {type: number}
-            sd: {type: number, exclusiveMinimum: 0}
+            parameter:
+              description: One that every model predicts, or a list of them.
+              type: [string, array]
+              items: {type: string}
+              minItems: 1
+              uniqueItems: true
+            mean: {type: [number, array], items: {type: number}}
+            sd:
+              type: [number, array]
+              exclusiveMinimum: 0
+              items: {type: number, exclusiveMinimum: 0}
+            correlation:
+              description: A matrix, as a file or a list of rows; or one number for two parameters.
+              type: [number, string, array]
+              items: {type: array, items: {type: number}}
+            covariance: {$ref: "#/$defs/matrix"}
+            covariance_is: {enum: [total, inverse]}
       - if: {required: [kind], properties: {kind: {const: subset}}}
         then:
           required: [of]
@@ -125,7 +159,7 @@ $defs:
                   quantity:
                     enum:
                       [DM_over_rs, DH_over_rs, DV_over_rs, DA_over_rs, rs_over_DV, H_rs, F_AP,
-                       f_sigma8, H]
+                       theta_BAO, DL, DA, f_sigma8, H]
       - if: {required: [kind], properties: {kind: {const: cobaya}}}
         then:
           required: [likelihood]
@@ -166,6 +200,9 @@ $defs:
                 DA_over_rs: *errors
                 F_AP: *errors
                 H_rs: *errors
+                theta_BAO: *errors
+                DL: *errors
+                DA: *errors
                 f_sigma8: *errors
                 H: *errors
                 mu: *errors

@@ -125,7 +125,8 @@ def _combination_tables(
         return [], []
     lcdm = cells[REFERENCE].header
     best = _Universes([(lcdm.prior, batch_of_one(lcdm.best_fit))], emulator)
-    datasets = (one.used(results.dataset(one.name)) for one in study.likelihoods(combination))
+    # In its plain form, so that each point has its own error.
+    datasets = (results.dataset(one.name) for one in study.likelihoods(combination))
     if not (found := [table for data in datasets for table in _points(data, best)]):
         return [], []
     measured, bands = pd.concat(found).assign(combination=combination), []

@@ -16,7 +16,7 @@ from wzgrid.theory.products import SPEED_OF_LIGHT, Needs, Product
 
 
 class Powers(NamedTuple):
-    """A quantity as a product of powers of D_M, H, f sigma8, r_d, c, z and 1 + z."""
+    """A quantity as a `factor` times powers of D_M, H, f sigma8, r_d, c, z and 1 + z."""
 
     distance: float = 0
     hubble: float = 0
@@ -25,6 +25,7 @@ class Powers(NamedTuple):
     c: float = 0
     z: float = 0
     one_plus_z: float = 0
+    factor: float = 1
 
     @property
     def products(self) -> dict[Product, float]:
@@ -39,11 +40,14 @@ QUANTITIES = {
     "DV_over_rs": Powers(distance=2 / 3, hubble=-1 / 3, ruler=-1, c=1 / 3, z=1 / 3),
     "rs_over_DV": Powers(distance=-2 / 3, hubble=1 / 3, ruler=1, c=-1 / 3, z=-1 / 3),
     "F_AP": Powers(distance=1, hubble=1, c=-1),
+    "theta_BAO": Powers(distance=-1, ruler=1, factor=180 / np.pi),
+    "DL": Powers(distance=1, one_plus_z=1),
+    "DA": Powers(distance=1, one_plus_z=-1),
     "H": Powers(hubble=1),
     "H_rs": Powers(hubble=1, ruler=1),
     "f_sigma8": Powers(growth=1),
 }
-"""H is in km/s/Mpc, and H r_d in km/s."""
+"""H is in km/s/Mpc, H r_d in km/s, theta_BAO in degrees, and DL and DA in Mpc."""
 MODULUS_SCALE = 4000
 """About c / H0 in Mpc, which keeps `Moduli` near zero, where single precision is finest."""
 MAGNITUDES_PER_E_FOLD = 5 / np.log(10)
@@ -92,7 +96,7 @@ class Observable(ABC):
 
 @dataclass(frozen=True)
 class Expansion(Observable):
-    """BAO distance ratios, H(z) and f sigma8(z): one of `QUANTITIES` in each row."""
+    """Distances, BAO ratios, H(z) and f sigma8(z): one of `QUANTITIES` in each row."""
 
     z: Array
     quantities: list[str]
@@ -110,7 +114,7 @@ class Expansion(Observable):
     def _constant_and_ruler(self) -> Array:
         powers = Powers(*np.array([QUANTITIES[q] for q in self.quantities], float).T)
         constant = SPEED_OF_LIGHT**powers.c * self.z**powers.z * (1 + self.z) ** powers.one_plus_z
-        return np.array([constant, powers.ruler])[..., None]
+        return np.array([powers.factor * constant, powers.ruler])[..., None]
 
     @property
     def needs(self) -> Needs:
@@ -167,10 +171,7 @@ class ParameterValue(Observable):
         return Needs(parameters=frozenset({self.name}))
 
     def __call__(self, prediction: Prediction) -> Array:
-        if self.name in EXTENSIONS and self.name not in prediction.parameters:
-            # A model without the extension holds its standard value.
-            return np.full((1, len(prediction.valid)), EXTENSIONS[self.name].parameter.in_lcdm)
-        return prediction.parameters[self.name][None]
+        return _value_of(self.name, prediction)[None]
 
 
 @dataclass(frozen=True)
@@ -184,7 +185,14 @@ class ParameterValues(Observable):
         return Needs(parameters=frozenset(self.names))
 
     def __call__(self, prediction: Prediction) -> Array:
-        return np.array([prediction.parameters[name] for name in self.names])
+        return np.array([_value_of(name, prediction) for name in self.names])
+
+
+def _value_of(name: str, prediction: Prediction) -> Array:
+    if name in EXTENSIONS and name not in prediction.parameters:
+        # A model without the extension holds its standard value.
+        return np.full(len(prediction.valid), EXTENSIONS[name].parameter.in_lcdm)
+    return prediction.parameters[name]
 
 
 def products_of(quantities: Iterable[str]) -> frozenset[Product]:

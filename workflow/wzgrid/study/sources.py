@@ -1,6 +1,5 @@
 """The data sets that a study can name: the built-in ones and those under `datasets`."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
@@ -15,9 +14,6 @@ from wzgrid.data.user import measured, subset
 from wzgrid.study.models import Models
 from wzgrid.study.near_miss import what_was_meant
 
-Declaration = Callable[[str, dict[str, Any], Likelihood | None], Likelihood]
-"""From a name, its entry under `datasets` and its parent."""
-_KINDS: dict[str, Declaration] = {"subset": subset, "cobaya": foreign}
 _APPEARANCE = ("label", "independent")
 
 
@@ -58,8 +54,13 @@ class Sources:
             with concerning(f"datasets.{name}.truth"):
                 truth = self.models.truth(entry.get("truth", {}), parent.nuisance if parent else ())
             found = mock(name, entry, parent, truth)
-        elif entry["kind"] in _KINDS:
-            found = _KINDS[entry["kind"]](name, entry, parent)
+        elif entry["kind"] == "subset":
+            siblings = {n: e for n, e in self.own.items() if e.get("of") == entry["of"]}
+            found = subset(name, entry, parent).among(
+                subset(other, keys, parent) for other, keys in siblings.items()
+            )
+        elif entry["kind"] == "cobaya":
+            found = foreign(name, entry, parent)
         else:
             found = measured(name, entry, self.models.config["priors"])
         for path in found.files:
@@ -80,8 +81,12 @@ class Sources:
 
     def _refusal(self, first: Likelihood, second: Likelihood, reason: str) -> str:
         own = any(one.name in self.own and one.overlaps for one in (first, second))
+        hint = (
+            " A set of your own that does not overlap can say `independent: true`, and any "
+            "covariance between the two is then left out."
+        )
         return (
             f"{first.name} and {second.name} cannot be combined: they {reason}, so the data would "
             "count twice. To compare them, list them as alternatives: "
             f"optional: [[{first.name}, {second.name}]]."
-        ) + " A set of your own that does not overlap can say `independent: true`." * own
+        ) + (hint if own else "")

@@ -3,15 +3,16 @@
 import numpy as np
 
 from wzgrid.core.errors import WzgridError
+from wzgrid.data.observables import QUANTITIES
 from wzgrid.data.terms import Gaussian
 from wzgrid.data.user.cells import to_numbers
 from wzgrid.data.user.entry import Entry
 from wzgrid.data.user.expansion import Rows, require_few
 from wzgrid.data.user.names import REDSHIFT
-from wzgrid.data.user.quantities import GROWTH_RATE, RULER_POWER, SPELLINGS, quantity_named
+from wzgrid.data.user.quantities import GROWTH_RATE, IN_MPC, SPELLINGS, quantity_named
 from wzgrid.data.user.table import Table
 from wzgrid.data.user.text import at_line
-from wzgrid.data.user.wide import CORRELATION, wide_rows
+from wzgrid.data.user.wide import CORRELATION, quantities_in_header, wide_rows
 from wzgrid.theory.products import GROWTH_Z
 
 _VALUE = "value(?:atz)?|mean|measurement"
@@ -34,9 +35,18 @@ _AS_SCALED = (
 
 def read_bao(entry: Entry) -> tuple[Gaussian, list[str]]:
     rows = bao_rows(entry)
+    in_mpc = " and ".join(quantity for quantity in IN_MPC if quantity in rows.quantities)
     if not (fiducial := entry.rdrag_fiducial):
-        return rows.term(_AS_RATIOS)
-    powers = np.array([RULER_POWER[quantity] for quantity in rows.quantities])
+        if not in_mpc:
+            return rows.term(_AS_RATIOS)
+        term, notes = rows.term(f"{in_mpc} must be in Mpc. Check priors.H0 too.")
+        return term, [*notes, f"It gives {in_mpc} in Mpc, with no r_d, and so measures H0."]
+    if in_mpc or "theta_BAO" in rows.quantities:
+        raise WzgridError(
+            f"`rdrag_fiducial` cannot scale {in_mpc or 'theta_BAO'}. If a column of {entry.table} "
+            "is D_A r_fid / r_d, its quantity is DA_over_rs."
+        )
+    powers = np.array([QUANTITIES[quantity].ruler for quantity in rows.quantities])
     term, notes = rows.term(_AS_SCALED, float(fiducial) ** powers)
     return term, [*notes, f"Its values are scaled by a fiducial r_d of {fiducial:g} Mpc."]
 
@@ -45,17 +55,18 @@ def bao_rows(entry: Entry) -> Rows:
     table = Table.read(entry, _VOCABULARY)
     require_few(table, len(table.cells))
     table.choose("z")
-    named = {*entry.columns} - {"z"} or {q for q in SPELLINGS if table.matching(SPELLINGS[q])}
+    named = {*entry.columns} - {"z"} or {*quantities_in_header(table)}
     rows = wide_rows(table) if named - {"value", "quantity", "error"} else _long_rows(table)
     late = (np.array(rows.quantities) == GROWTH_RATE) & (rows.z > GROWTH_Z[-1] + 1e-9)
-    for line in rows.lines[late][:1]:
-        raise WzgridError(at_line(table.path, line, f"growth is known to z = {GROWTH_Z[-1]:g}"))
+    if late.any():
+        problem = f"growth is known to z = {GROWTH_Z[-1]:g}"
+        raise WzgridError(at_line(table.path, rows.lines[late][0], problem))
     return rows
 
 
 def _require_no_correlations(table: Table) -> None:
-    for at in table.matching(CORRELATION) if table.needs_errors else ():
-        if np.nan_to_num(to_numbers(table.cells[at])).any():
+    for at in table.matching(CORRELATION):
+        if table.needs_errors and np.nan_to_num(to_numbers(table.cells[at])).any():
             raise WzgridError(
                 f"{table.path} has one measurement to a row, so it is unknown which pairs "
                 f"{table.label(at)} correlates. Give a `covariance`, or write a row for each "

@@ -10,6 +10,9 @@ import yaml
 from wzgrid.core.arrays import Range
 from wzgrid.core.errors import WzgridError
 
+MOST_ASYMMETRY = 1e-3
+"""In a correlation: more than rounding, and less than matters."""
+
 
 class Matrix(StrEnum):
     """What a covariance file holds."""
@@ -19,6 +22,17 @@ class Matrix(StrEnum):
     INVERSE = "inverse"
 
 
+MEANINGS = {
+    Matrix.TOTAL: "the whole covariance",
+    Matrix.SYSTEMATIC: "systematics only, to which the squares of the table's errors are added",
+    Matrix.INVERSE: "the inverse of the whole covariance",
+}
+
+
+def matrix_lines(*meanings: Matrix) -> list[str]:
+    return [f"covariance_is: {meaning:10}  # {MEANINGS[meaning]}" for meaning in meanings]
+
+
 @dataclass(frozen=True)
 class Entry:
     table: str
@@ -26,7 +40,11 @@ class Entry:
     covariance_is: str | None = None
     columns: Mapping[str, str | int] = field(default_factory=dict)
     """For each role, a column's name or its position from 1."""
+    sheet: str | int | None = None
+    """Which of the tables in a file that has several."""
     rdrag_fiducial: float | None = None
+    scatter: float = 0.0
+    """In magnitudes, to be added to each row's error in quadrature."""
     trust_errors: bool = False
     priors: Mapping[str, Range] = field(default_factory=dict, compare=False)
     """They decide whether a file is accepted, and never what it says."""
@@ -45,7 +63,7 @@ class Entry:
 
 
 def columns_line(columns: Mapping[str, Any]) -> str:
-    """The `columns` key as a line of config."""
+    """Write the `columns` key as a line of config."""
     flow = yaml.safe_dump(
         dict(columns), default_flow_style=True, sort_keys=False, allow_unicode=True, width=10_000
     )
@@ -53,5 +71,5 @@ def columns_line(columns: Mapping[str, Any]) -> str:
 
 
 def unsettled(problem: str, *lines: str) -> WzgridError:
-    """A refusal that ends with the lines of config of which one would settle it."""
+    """Make a refusal that ends with the lines of config of which one would settle it."""
     return WzgridError("\n    ".join([problem, *lines]))

@@ -17,6 +17,6 @@ def read_hubble(entry: Entry) -> tuple[Gaussian, list[str]]:
     table.choose_error(f"{_RATE}|value")
     table.choose_in_order("z", "H", "error")
     table.require_roles("z", "H")
-    z, lines = table.redshifts(allow_zero=True), table.cells.index.to_numpy()
+    z, lines = table.redshifts(least=0), table.cells.index.to_numpy()
     rows = Rows(table, lines, z, ["H"] * len(z), table.positive("H"), table.errors())
     return rows.term(_WRONG_VALUES)

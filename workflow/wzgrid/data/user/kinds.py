@@ -16,7 +16,7 @@ from wzgrid.core.files import sha256
 from wzgrid.data.dataset import DataSet
 from wzgrid.data.download import Store
 from wzgrid.data.likelihood import DISTANCES, Family, Likelihood
-from wzgrid.data.supernovae import LOWEST_HUBBLE_FLOW, Cut, Supernovae
+from wzgrid.data.supernovae import LOWEST_HUBBLE_FLOW, Cut, HubbleDiagram, Supernovae
 from wzgrid.data.terms import Gaussian
 from wzgrid.data.user.entry import Entry
 from wzgrid.data.user.quantities import GROWTH_RATE, may_hold_growth
@@ -53,7 +53,7 @@ class BaoFile(FromFiles):
     family: Family = field(default=Family.BAO, compare=False)
 
     def _completed(self, config: dict[str, Any]) -> Self:
-        """Rows of f sigma8 decide what a cell samples, so a file that may have them is read now."""
+        """Read a file now if it may have rows of f sigma8, which decide what a cell samples."""
         if not (Path(self.entry.table).is_file() and may_hold_growth(self.entry)):
             return self
         from wzgrid.data.user.bao import bao_rows
@@ -98,6 +98,11 @@ class SupernovaFile(Supernovae, FromFiles):
     def within(self, store: Store, cut: Cut) -> DataSet:
         # The whole sample has been held against its errors, and is the better test of them.
         return self._read(replace(self.entry, trust_errors=True), self.cut & cut)
+
+    def diagram(self, store: Store) -> HubbleDiagram:
+        from wzgrid.data.user.magnitudes import read_diagram
+
+        return read_diagram(replace(self.entry, trust_errors=True), self.cut)[1]
 
     def _read(self, entry: Entry, cut: Cut) -> DataSet:
         from wzgrid.data.user.magnitudes import read_supernovae

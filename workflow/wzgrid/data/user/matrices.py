@@ -1,4 +1,4 @@
-"""A symmetric matrix from a file: text, NumPy's .npy, or an .npz as SNANA packs it."""
+"""Read a symmetric matrix: text, a workbook, a FITS image, .npy, or .npz as SNANA packs it."""
 
 import io
 import re
@@ -15,11 +15,11 @@ from wzgrid.core.arrays import Array
 from wzgrid.core.arrays import blocks as slices
 from wzgrid.core.errors import WzgridError
 from wzgrid.data.user.cells import is_title, to_numbers
-from wzgrid.data.user.text import COMMENT, MAX_TABLE_BYTES, at_line, blocks, require_size
+from wzgrid.data.user.entry import MOST_ASYMMETRY
+from wzgrid.data.user.formats import fits_image, is_bordered, workbook_lines
+from wzgrid.data.user.text import COMMENT, MAX_TABLE_BYTES, Format, at_line, blocks, require_size
 
 _MAX_BYTES_PER_NUMBER = 64
-_MOST_ASYMMETRY = 1e-3
-"""In the correlation: more than rounding, and less than matters."""
 _TILE = 256
 
 
@@ -29,7 +29,8 @@ class MatrixFile:
     size: int
     values: Array
     """Flat, with the size before the entries if the file has it there."""
-    packed: bool = False
+    is_inverse: bool = False
+    """Whether it has DES's layout or Union3's, both of which hold an inverse covariance."""
 
     @property
     def matrix(self) -> Array:
@@ -44,7 +45,7 @@ class MatrixFile:
         for rows in slices(self.size, _TILE):
             for columns in slices(min(rows.stop, self.size), _TILE):
                 gap = np.abs(matrix[rows, columns] - matrix[columns, rows].T)
-                lopsided = gap > _MOST_ASYMMETRY * np.outer(scale[rows], scale[columns])
+                lopsided = gap > MOST_ASYMMETRY * np.outer(scale[rows], scale[columns])
                 if lopsided.any():
                     low, high = np.sort(np.argwhere(lopsided)[0] + (rows.start, columns.start))
                     problem = f"the covariance is not symmetric at row {high + 1}, column {low + 1}"
@@ -52,35 +53,42 @@ class MatrixFile:
 
 
 def read_matrix(path: str, size: int) -> MatrixFile:
-    """For `size` rows of data. It is square, or flattened after its size, or packed."""
-    packed = False
-    if _is_binary(path):
-        stored = _load(path, _limit(size))
-        count = stored.size
-        packed = _is_archive(path) and stored.shape == (size * (size + 1) // 2,) and size > 1
-        values = _unpacked(stored, size) if packed else np.array(stored, float, order="C").ravel()
+    """Read the matrix of `size` rows of data: square, flattened after its size, or packed."""
+    if _is_array(path):
+        values, is_inverse = _from_array(path, size)
+        count = len(values)
     else:
-        values, count = _parse(path, size)
+        (values, count), is_inverse = _parse(path, size), False
     for part in slices(len(values), _TILE**2):
-        for index in np.flatnonzero(~np.isfinite(values[part]))[:1]:
-            raise _fault(path, size, part.start + index, "{} is not a finite number")
+        if not (finite := np.isfinite(values[part])).all():
+            raise _fault(path, size, part.start + finite.argmin(), "{} is not a finite number")
     lead = count - size**2
-    if not (packed or (0 <= lead <= 2 and (values[:lead] == size).all())):
+    if not (0 <= lead <= 2 and (values[:lead] == size).all()):
         problem = f"the file has {count} numbers, but {size} rows of data need {size} x {size}"
         raise _fault(path, size, min(size**2, count - 1), problem)
-    return MatrixFile(path, size, values, packed)
+    return MatrixFile(path, size, values, is_inverse)
 
 
 def _limit(size: int) -> int:
     return max(MAX_TABLE_BYTES, _MAX_BYTES_PER_NUMBER * size**2)
 
 
-def _is_archive(path: str) -> bool:
-    return Path(path).suffix.lower() == ".npz"
+def _is_array(path: str) -> bool:
+    return Format.of(path) in (Format.FITS, Format.NUMPY)
 
 
-def _is_binary(path: str) -> bool:
-    return _is_archive(path) or Path(path).suffix.lower() == ".npy"
+def _from_array(path: str, size: int) -> tuple[Array, bool]:
+    """Give the entries, flat, and whether their layout is that of an inverse."""
+    if Format.of(path) == Format.FITS:
+        stored = fits_image(path, _limit(size))
+        if is_bordered(stored) and len(stored) == size + 1:
+            return stored[1:, 1:].flatten(), True
+    else:
+        stored = _load(path, _limit(size))
+        is_triangle = stored.shape == (size * (size + 1) // 2,) and size > 1
+        if is_triangle and path.lower().endswith(".npz"):
+            return _unpacked(stored, size), True
+    return np.array(stored, float, order="C").ravel(), False
 
 
 def _load(path: str, limit: int) -> Array:
@@ -102,7 +110,7 @@ def _load(path: str, limit: int) -> Array:
 
 
 def _unpacked(upper: Array, size: int) -> Array:
-    """From the upper triangle, row by row."""
+    """Fill a matrix from its upper triangle, row by row."""
     matrix, start = np.empty((size, size)), 0
     for row in range(size):
         matrix[row, row:] = matrix[row:, row] = upper[start : start + size - row]
@@ -111,9 +119,11 @@ def _unpacked(upper: Array, size: int) -> Array:
 
 
 def _body(path: str, size: int) -> Iterator[tuple[int, str]]:
-    """Numbered blocks from the first line of numbers on, with blanks as the only separators."""
+    """Give numbered blocks from the first line of numbers on, separated by blanks alone."""
     started = False
-    for line, block in blocks(path, _limit(size)):
+    in_workbook = Format.of(path) == Format.WORKBOOK
+    texts = [(1, "\n".join(workbook_lines(path)))] if in_workbook else blocks(path, _limit(size))
+    for line, block in texts:
         block = (COMMENT.sub("", block) if "#" in block else block).replace('"', "")
         decimal_commas = ";" in block or ("\t" in block and not re.search(r"\d\.\d", block))
         block = block.replace(",", "." if decimal_commas else " ").replace(";", " ")
@@ -126,7 +136,7 @@ def _body(path: str, size: int) -> Iterator[tuple[int, str]]:
 
 
 def _parse(path: str, size: int) -> tuple[Array, int]:
-    """As many numbers as a matrix of this size can have, and how many the file has."""
+    """Read as many numbers as a matrix of this size can have, and count all in the file."""
     values, count = np.empty(size**2 + 2), 0
     for _, block in _body(path, size):
         column = io.StringIO(block.replace(" ", "\n").replace("\t", "\n"))
@@ -143,9 +153,9 @@ def _parse(path: str, size: int) -> tuple[Array, int]:
 
 
 def _fault(path: str, size: int, index: int, problem: str) -> WzgridError:
-    """At the line of the file's number `index`, for which `problem` may have {}."""
+    """Make an error at the line of the file's number `index`, for which `problem` may have {}."""
     left = index
-    for first, block in () if _is_binary(path) else _body(path, size):
+    for first, block in () if _is_array(path) else _body(path, size):
         for line, text in enumerate(block.split("\n"), first):
             if left < len(words := text.split()):
                 return WzgridError(at_line(path, line, problem.format(repr(words[left]))))

@@ -9,11 +9,11 @@ Vocabulary = Mapping[str, tuple[str, ...]]
 
 REDSHIFT = ("z", "zeff(ective)?", "(effective)?redshifts?z?|zredshift")
 ERROR = "(?:1?sig(?:ma)?|err(?:ors?)?|sd|std(?:dev)?|unc(?:ert(?:ainty)?)?|±)+"
-_GREEK = str.maketrans({"σ": "sigma", "μ": "mu", "δ": "d", "ρ": "rho"})
+_GREEK = str.maketrans({"σ": "sigma", "μ": "mu", "δ": "d", "ρ": "rho", "θ": "theta"})
 _PUNCTUATION = re.compile(r"\\(?:mathrm|rm|text)|[\s_{}$\\.,:'\"#\-\N{MINUS SIGN}]")
-_HUBBLE_UNIT = re.compile(r"(?:in)?km[/(*·]*s(?:ec)?\^?1?[/*·]?mpc\^?1?")
+_HUBBLE_UNIT = re.compile(r"(?:in)?km[/(*·]*(?:s(?:ec)?\^?1?[/*·]?mpc|mpc\^?1?[/*·]?s(?:ec)?)\^?1?")
 _HARMLESS = re.compile(
-    r"(?<=.)[\[(](?:z|mags?|mpc|km/s|1sigma|68%(?:cl)?|stat\+syst?|dimensionless)[\])]"
+    r"(?<=.)[\[(](?:z|mags?|mpc|deg(?:rees?)?|°|km/s|1sigma|68%(?:cl)?|stat\+syst?|dimensionless)[\])]"
 )
 
 

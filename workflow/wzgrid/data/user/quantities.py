@@ -4,7 +4,7 @@ import re
 
 from wzgrid.data.user.entry import Entry
 from wzgrid.data.user.names import plain
-from wzgrid.data.user.text import blocks
+from wzgrid.data.user.text import Format, blocks
 
 GROWTH_RATE = "f_sigma8"
 _RULER = "r(?:s|d|drag)"
@@ -19,20 +19,25 @@ SPELLINGS = {
         "rs_over_DV": f"{_RULER}(?:over|/)dv",
         "H_rs": f"hz?(?:[*×·]|times)?{_RULER}(?:/{_RULER}\\^?fid)?",
         "F_AP": "fap|dm(?:over|/)dh",
+        "theta_BAO": "theta(?:bao)?",
+        "DL": "dl|lum(?:inosity)?dist(?:ance)?",
+        "DA": "da|angular(?:diameter)?distance",
         GROWTH_RATE: "f[*×·]?s(?:ig(?:ma)?)?8",
     }.items()
 }
 """Patterns of plain names."""
-RULER_POWER = dict.fromkeys(SPELLINGS, -1) | {"rs_over_DV": 1, "H_rs": 1, "F_AP": 0, GROWTH_RATE: 0}
-"""The power of r_d in each."""
+IN_MPC = ("DL", "DA")
+"""Distances with no ruler, which measure H0."""
 
 
 def quantity_named(name: str) -> str:
-    """Empty if it is unknown."""
+    """Give the quantity that a name spells, or an empty string."""
     return next((q for q, pattern in SPELLINGS.items() if re.fullmatch(pattern, plain(name))), "")
 
 
 def may_hold_growth(entry: Entry) -> bool:
-    """Without parsing the file, so a comment can make it true."""
+    """Look for f sigma8 without parsing the file, so a comment can make this true."""
+    if not Format.of(entry.table).is_text:
+        return True
     texts = (plain(block) for _, block in blocks(entry.table))
     return GROWTH_RATE in entry.columns or any(re.search(SPELLINGS[GROWTH_RATE], t) for t in texts)

@@ -14,9 +14,9 @@ from scipy.special import chdtr, chdtrc
 from wzgrid.core.arrays import Array
 from wzgrid.core.errors import WzgridError
 from wzgrid.data.observables import MAGNITUDES_PER_E_FOLD, Expansion, Moduli
-from wzgrid.data.user.entry import Entry, Matrix, unsettled
+from wzgrid.data.user.entry import Entry, Matrix, matrix_lines, unsettled
 from wzgrid.data.user.text import at_line
-from wzgrid.data.user.uncertainty import Uncertainty, matrix_lines
+from wzgrid.data.user.uncertainty import Uncertainty
 from wzgrid.data.user.universes import nearest_universe
 
 _MOST_TERMS = 12
@@ -35,6 +35,7 @@ of what the polynomials started from."""
 _IMPOSSIBLE, _IMPOSSIBLE_SIGMAS = 0.2, 5
 """A smooth departure from the nearest universe: relative, and in units of the error."""
 _TRUST = "trust_errors: true"
+_SCATTER = "the intrinsic scatter in mag, as the authors give it; this is an estimate"
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,13 @@ class Sample:
     def _rms(self, left: Array) -> float:
         """Of what a fit of the polynomials leaves."""
         return float(np.sqrt(left @ left / max(self._freedom, 1)))
+
+    @property
+    def _lacking_scatter(self) -> float:
+        """What `scatter` would have to be for the rows to match their errors, roughly."""
+        errors = self.uncertainty.own_errors
+        seen = self._rms(self._residuals - self._smooth(np.ones(len(errors))))
+        return float(np.sqrt(abs(seen**2 - np.median(errors) ** 2 + self.entry.scatter**2)))
 
     def vet(self) -> None:
         self._require_possible()
@@ -178,11 +186,14 @@ class Sample:
         others = [meaning for meaning in Matrix if meaning in may_be or self.entry.covariance_is]
         others = [m for m in others if self.entry.covariance and m != self.entry.covariance_is]
         causes += "; or the covariance is not what it was taken for" if others else ""
+        lines = matrix_lines(*others)
+        if self._in_magnitudes and chi2 > freedom:
+            lines.append(f"{f'scatter: {self._lacking_scatter:.2g}':25}  # {_SCATTER}")
         return unsettled(
             f"The rows of {self.entry.table} scatter far {how} than their errors allow: about a "
             f"smooth curve, χ² = {chi2:.3g} for {freedom} degrees of freedom. {causes}. "
             "Mend the file, or say what holds:",
-            *matrix_lines(*others),
+            *lines,
             f"{_TRUST:25}  # the errors are meant as they are",
         )
 

@@ -10,10 +10,11 @@ import pandas as pd
 
 from wzgrid.core.arrays import Array
 from wzgrid.core.errors import WzgridError
-from wzgrid.data.user.cells import mostly_numbers, read_cells, to_numbers
+from wzgrid.data.user.cells import mostly_numbers, to_numbers
 from wzgrid.data.user.entry import Entry, Matrix, columns_line, unsettled
-from wzgrid.data.user.header import MAX_REDSHIFT, header_of
+from wzgrid.data.user.header import MAX_REDSHIFT
 from wzgrid.data.user.names import ERROR, Vocabulary, error_of, plain
+from wzgrid.data.user.reading import read_table
 from wzgrid.data.user.text import at_line
 
 _WHOLE = "(?:tot(?:al)?|final|renorm|diag)?"
@@ -24,6 +25,8 @@ _NO_RIVAL = re.compile(
     r"(stat|sys|vpec|pec|raw|lens|int|met|z|lo|hi|up|plus|minus|flag|var|pct|percent|frac|rel).*"
 )
 """Endings that make it a part of the error, or no standard deviation."""
+_WITH_ERRORS = r"^[\d.]+\s*(?:±|\^?\+[\d.]+[\s_/]*-|_-[\d.]+\s*\^)"
+"""A value with several errors, or with an asymmetric one."""
 
 
 @dataclass(frozen=True)
@@ -36,19 +39,17 @@ class Table:
     vocabulary: Vocabulary
     chosen: dict[str, int] = field(default_factory=dict)
     """The column of each role that has one so far."""
+    unused: Array | bool = False
+    """The rows that a cut leaves out, of which nothing is required."""
 
     @classmethod
     def read(cls, entry: Entry, vocabulary: Vocabulary) -> Self:
-        """With the columns that the config names already chosen."""
-        cells, above = read_cells(entry.table)
-        wanted = {plain(name) for name in entry.columns.values() if isinstance(name, str)}
-        table = cls(
-            entry, cells, header_of(entry.table, cells, above, vocabulary, wanted), vocabulary
-        )
+        """Read the table, and choose the columns that the config names."""
+        table = cls(entry, *read_table(entry, vocabulary), vocabulary)
         for role, column in entry.columns.items():
             at = table._position(role, column)
-            for other in (o for o, taken in table.chosen.items() if taken == at):
-                if {role, other} != {"z", "zhel"}:
+            for other, taken in table.chosen.items():
+                if taken == at and {role, other} != {"z", "zhel"}:
                     raise WzgridError(f"`columns` gives {other} and {role} the same column.")
             table.chosen[role] = at
         return table
@@ -86,7 +87,7 @@ class Table:
         return at_line(self.path, line, f"{width} columns, and no header of that width")
 
     def key(self, at: int) -> str | int:
-        """What `columns` would call it."""
+        """Give what `columns` would call a column."""
         unique = self.names and self.names[at] and self.names.count(self.names[at]) == 1
         return self.names[at] if unique else at + 1
 
@@ -94,18 +95,18 @@ class Table:
         return key if isinstance(key := self.key(at), str) else f"column {key}"
 
     def named(self, pattern: str) -> list[int]:
-        """The columns with such a plain name."""
+        """Find the columns with such a plain name."""
         return [at for at, name in enumerate(self.plain_names) if re.fullmatch(pattern, name)]
 
     def matching(self, pattern: str) -> list[int]:
-        """Those of them that have no role yet."""
+        """Find the columns with such a plain name that have no role yet."""
         return [at for at in self.named(pattern) if at not in self.chosen.values()]
 
     def pattern(self, at: int) -> str:
         return re.escape(self.plain_names[at])
 
     def choose(self, *roles: str) -> None:
-        """Each by its name, unless the config has chosen."""
+        """Choose each role's column by its name, unless the config has chosen one."""
         for role in (role for role in roles if role not in self.chosen):
             self.choose_among(
                 role, next(filter(None, map(self.matching, self.vocabulary[role])), [])
@@ -147,7 +148,10 @@ class Table:
         return not self.entry.covariance or self.entry.covariance_is == Matrix.SYSTEMATIC
 
     def choose_in_order(self, *roles: str) -> None:
-        """For a table with no header, whose numbers can only be these, the last optional."""
+        """Give roles to the columns of a table with no header, if they can be no others.
+
+        The last role is optional.
+        """
         if not (self.names or self.entry.columns):
             used = [at for at in self.cells if at in self.numeric or at < len(roles) - 1]
             used = [at for at in used if at not in self.chosen.values() and any(self.cells[at])]
@@ -155,22 +159,24 @@ class Table:
                 self.chosen.update(zip(roles, used, strict=False))
 
     def require_roles(self, *roles: str) -> None:
-        """And the error, unless a covariance holds it."""
+        """Require a column for each role, and for the error unless a covariance holds it."""
         self.require_columns(*roles, *["error"] * self.needs_errors)
 
     def require_columns(self, *needed: str) -> None:
         if not (missing := [role for role in needed if role not in self.chosen]):
             return
-        if self.cells.iloc[0].str.contains(r"\d *(?:±|\+/?-)").any():
-            problem = "a value and its error must each have a column of their own"
-            raise WzgridError(at_line(self.path, self.cells.index[0], problem))
+        lopsided = self.cells.apply(lambda column: column.str.contains(_WITH_ERRORS)).any(axis=1)
+        if lopsided.any():
+            problem = "a value must have one symmetric error, as in 69 ± 12, or a column for it"
+            raise WzgridError(at_line(self.path, lopsided.idxmax(), problem))
         example: dict[str, int] = {}
         for role in needed:
             taken = [*self.chosen.values(), *example.values()]
             free = [at for at in self.cells if (at in self.numeric) != (role == "quantity")]
             free = [at for at in free if at not in taken]
             later = [at for at in free if at > max(example.values(), default=-1)]
-            example[role] = self.chosen.get(role, [*later, *free * (role != "error"), -1][0])
+            candidates = later if role == "error" else later + free
+            example[role] = self.chosen.get(role, candidates[0] if candidates else -1)
         problem = f"{self.contents} None is known to be the plain {' or '.join(missing)}"
         if "error" in missing and not self.entry.covariance:
             problem += ", and no `covariance` is given"
@@ -189,13 +195,14 @@ class Table:
         return columns_line({role: self.key(at) for role, at in chosen.items()})
 
     def require(self, holds: Array, role: str, problem: str) -> None:
-        """`problem` has {} for the cell."""
-        column = self.cells[self.chosen[role]]
-        for line in column.index[~holds][:1]:
-            raise WzgridError(at_line(self.path, line, problem.format(repr(column[line]))))
+        """Refuse the first row in which something fails to hold. `problem` has {} for the cell."""
+        failed = self.cells[self.chosen[role]][~(holds | self.unused)]
+        if len(failed):
+            problem = problem.format(repr(failed.iloc[0]))
+            raise WzgridError(at_line(self.path, failed.index[0], problem))
 
     def values(self, role: str) -> Array:
-        """NaN where a cell holds no number, and everywhere if the role has no column."""
+        """Parse a role's cells, with NaN for what is no number, or if it has no column."""
         if role not in self.chosen:
             return np.full(len(self.cells), np.nan)
         return to_numbers(self.cells[self.chosen[role]])
@@ -211,22 +218,23 @@ class Table:
         return values
 
     def errors(self) -> Array:
-        """Beside a covariance they may be zero, and beside a total one anything."""
-        if not self.entry.covariance:
+        """Give the errors: zero may stand beside other errors, and anything beside total ones."""
+        if not (self.entry.covariance or self.entry.scatter):
             return self.positive("error")
         if self.needs_errors:
             self.require(self.numbers("error") >= 0, "error", "error is {}, which is negative")
         return self.values("error")
 
-    def redshifts(self, role: str = "z", allow_zero: bool = False) -> Array:
+    def redshifts(self, role: str = "z", least: float | None = None) -> Array:
+        """Give the redshifts, which must be positive, or else no lower than `least`."""
         z = self.numbers(role)
-        self.require(z >= 0, role, "the redshift {} is negative")
-        self.require((z > 0) | allow_zero, role, "a distance at redshift {} is zero")
+        self.require(z >= (least or 0), role, "the redshift {} is negative")
+        self.require((z > 0) | (least is not None), role, "a distance at redshift {} is zero")
         self.require(z <= MAX_REDSHIFT, role, f"the redshift {{}} is above {MAX_REDSHIFT}")
         return z
 
     def account(self, used: int, condition: str = "") -> str:
-        """A sentence on what was read."""
+        """Say in a sentence what was read."""
         rows = len(self.cells)
         count = f"{rows} row{'s' * (rows > 1)}" if used == rows else f"{used} of {rows} rows"
         roles = [role for role in self.chosen if role != "error" or self.needs_errors]

@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dpotrf, dpotri
 
 from wzgrid.core.arrays import Array
 from wzgrid.data.supernovae import Whitener, by_cholesky, by_errors
-from wzgrid.data.user.entry import Entry, Matrix, unsettled
+from wzgrid.data.user.entry import MEANINGS, Entry, Matrix, matrix_lines, unsettled
 from wzgrid.data.user.matrices import MatrixFile, read_matrix
 
 _LEAST_RATIO, _MOST_RATIO = 0.9, 3.0
@@ -20,15 +20,6 @@ _STRAY_SHARE = 0.01
 _PLACEHOLDER = 1e-3
 """One error this small in every row only fills a column, as in Union3's table."""
 _NAMED_INVERSE = re.compile(r"(^|[^a-z]|cov|tot)(inv(erse)?|icov|precision)(cov|mat|[^a-z]|$)")
-MEANINGS = {
-    Matrix.TOTAL: "the whole covariance",
-    Matrix.SYSTEMATIC: "systematics only, to which the squares of the table's errors are added",
-    Matrix.INVERSE: "the inverse of the whole covariance",
-}
-
-
-def matrix_lines(*meanings: Matrix) -> list[str]:
-    return [f"covariance_is: {meaning:10}  # {MEANINGS[meaning]}" for meaning in meanings]
 
 
 @dataclass(frozen=True)
@@ -52,22 +43,23 @@ class Uncertainty:
 
 
 def uncertainty(entry: Entry, errors: Array, keep: Array, comparable: bool = True) -> Uncertainty:
-    """Of the rows in `keep`. `errors` are the table's, NaN where it has none.
+    """Put together the errors of the rows in `keep`, from the table, the covariance and `scatter`.
 
-    They are not `comparable` if they are known to differ from the covariance's.
+    `errors` are the table's, NaN where it has none. They are not `comparable` if they are known
+    to differ from the covariance's.
     """
     if not entry.covariance:
-        return Uncertainty.independent(errors[keep])
+        return Uncertainty.independent(np.hypot(errors[keep], entry.scatter))
     file = read_matrix(entry.covariance, len(errors))
-    # DES packs its inverse covariance, and nothing in the file says so.
-    meaning = Matrix(entry.covariance_is or (Matrix.INVERSE if file.packed else Matrix.TOTAL))
+    meaning = Matrix(entry.covariance_is or (Matrix.INVERSE if file.is_inverse else Matrix.TOTAL))
     comparable &= not (np.ptp(errors) == 0 and errors[0] <= _PLACEHOLDER)
     stated = np.where(keep & (errors > 0) & comparable, errors, np.nan)
     if not entry.covariance_is and meaning == Matrix.TOTAL:
         diagonal = np.sqrt(np.abs(np.diag(file.matrix)))
         _require_same_order(entry, diagonal, stated)
         _require_no_smaller(file, diagonal / stated)
-    factor = _factor(file, meaning, errors, np.flatnonzero(keep))
+    factor = _factor(file, meaning, errors, entry.scatter, np.flatnonzero(keep))
+    stated = np.hypot(stated, entry.scatter)
     found = Uncertainty.from_factor(factor, f"{file.path} is read as {MEANINGS[meaning]}.")
     _require_same_order(entry, found.errors, stated[keep])
     if not entry.covariance_is:
@@ -94,7 +86,7 @@ def _too_low(ratios: Array) -> Array:
 
 
 def _require_same_order(entry: Entry, errors: Array, stated: Array) -> None:
-    """DES's table of metadata has the supernovae of its covariance, in another order."""
+    """Refuse rows in another order, as DES's table of metadata has them."""
     errors, stated = errors[np.isfinite(stated)], stated[np.isfinite(stated)]
     if entry.trust_errors or not len(_too_low(errors / stated)):
         return
@@ -124,8 +116,8 @@ def _require_not_far_larger(file: MatrixFile, ratios: Array) -> None:
         raise _contradiction(file, how, Matrix.INVERSE, Matrix.TOTAL, Matrix.SYSTEMATIC)
 
 
-def _factor(file: MatrixFile, meaning: Matrix, errors: Array, rows: Array) -> Array:
-    """The total covariance's Cholesky factor, made in the file's own array: it may be gigabytes."""
+def _factor(file: MatrixFile, meaning: Matrix, errors: Array, scatter: float, rows: Array) -> Array:
+    """Factorise the total covariance in the file's own array, which may take gigabytes."""
     matrix = file.matrix
     if meaning == Matrix.SYSTEMATIC:
         matrix[np.diag_indices(file.size)] += errors**2
@@ -139,11 +131,12 @@ def _factor(file: MatrixFile, meaning: Matrix, errors: Array, rows: Array) -> Ar
         for new, old in enumerate(rows):
             part[new] = matrix[old, rows]
         matrix = part
+    matrix[np.diag_indices(len(rows))] += scatter**2
     return _cholesky(file, matrix, rows)
 
 
 def _cholesky(file: MatrixFile, matrix: Array, rows: Array) -> Array:
-    """From the upper triangle."""
+    """Give the lower Cholesky factor, from the upper triangle."""
     factor, failed = dpotrf(matrix.T, lower=True, overwrite_a=True)
     if failed:
         row = rows[failed - 1]

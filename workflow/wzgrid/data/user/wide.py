@@ -10,7 +10,7 @@ from wzgrid.data.user.cells import to_numbers
 from wzgrid.data.user.entry import unsettled
 from wzgrid.data.user.expansion import Rows, require_few
 from wzgrid.data.user.names import ERROR, REDSHIFT, error_of
-from wzgrid.data.user.quantities import GROWTH_RATE, SPELLINGS
+from wzgrid.data.user.quantities import GROWTH_RATE, IN_MPC, SPELLINGS
 from wzgrid.data.user.table import Table
 from wzgrid.data.user.text import at_line
 
@@ -30,16 +30,15 @@ def wide_rows(table: Table) -> Rows:
     quantities = _choose_columns(table)
     present = np.array([_present(table, quantity) for quantity in quantities]).T
     _leave_out_repeats(table, quantities, present)
-    for line in table.cells.index[~present.any(axis=1)][:1]:
-        raise WzgridError(at_line(table.path, line, f"it has none of {', '.join(quantities)}"))
+    if len(empty := table.cells.index[~present.any(axis=1)]):
+        raise WzgridError(at_line(table.path, empty[0], f"it has none of {', '.join(quantities)}"))
     require_few(table, present.sum())
     values = np.array([table.values(q) for q in quantities]).T
     errors = np.array([table.values(f"{q}_error") for q in quantities]).T
     for at, quantity in enumerate(quantities):
-        checked = {quantity: values, f"{quantity}_error": errors}
-        for role in (role for role in checked if role == quantity or table.needs_errors):
-            sound = np.isfinite(column := checked[role][:, at]) & (column > 0)
-            table.require(sound | ~present[:, at], role, role + " is {}, not a positive number")
+        _require_positive(table, quantity, present[:, at])
+        if table.needs_errors:
+            _require_positive(table, f"{quantity}_error", present[:, at])
     row, column = np.nonzero(present)
     return Rows(
         table,
@@ -52,21 +51,37 @@ def wide_rows(table: Table) -> Rows:
     )
 
 
-def _present(table: Table, role: str) -> Array:
-    return ~table.cells[table.chosen[role]].str.fullmatch(_ABSENT).to_numpy(bool)
+def quantities_in_header(table: Table) -> list[str]:
+    """List the quantities that have columns. A distance in Mpc beside BAO is derived from those."""
+    named = [quantity for quantity, pattern in SPELLINGS.items() if table.matching(pattern)]
+    of_bao = {*named} - {*IN_MPC, GROWTH_RATE} or table.matching("quantity")
+    return [quantity for quantity in named if not (of_bao and quantity in IN_MPC)]
+
+
+def _present(table: Table, quantity: str) -> Array:
+    """Find the rows that measure a quantity. The others have a blank, a dash, or 0 ± 0."""
+    blank = table.cells[table.chosen[quantity]].str.fullmatch(_ABSENT).to_numpy(bool)
+    zero = (table.values(quantity) == 0) & (np.nan_to_num(table.values(f"{quantity}_error")) == 0)
+    return ~(blank | zero)
+
+
+def _require_positive(table: Table, role: str, present: Array) -> None:
+    values = table.values(role)
+    problem = role + " is {}, not a positive number. Write - for what was not measured"
+    table.require((np.isfinite(values) & (values > 0)) | ~present, role, problem)
 
 
 def _choose_columns(table: Table) -> list[str]:
-    """The quantities that the config names, or else all that the header does."""
-    for role in table.chosen.keys() & {"value", "quantity", "error"}:
-        raise WzgridError(f"columns.{role} is for a table with one measurement to a row.")
+    """Choose the quantities that the config names, or else all that the header does."""
+    if misplaced := table.chosen.keys() & {"value", "quantity", "error"}:
+        raise WzgridError(f"columns.{min(misplaced)} is for a table with one measurement to a row.")
     if not table.chosen.keys() & SPELLINGS.keys():
-        for at in (at for at in table.matching("(quantity|type).*") if at in table.numeric):
+        if codes := [at for at in table.matching("(quantity|type).*") if at in table.numeric]:
             raise WzgridError(
-                f"In {table.path}, {table.label(at)} seems to hold codes for quantities, which "
-                f"differ between programs. Write their names there: {', '.join(SPELLINGS)}."
+                f"In {table.path}, {table.label(codes[0])} seems to hold codes for quantities, "
+                f"which differ between programs. Write their names there: {', '.join(SPELLINGS)}."
             )
-        table.choose(*SPELLINGS)
+        table.choose(*quantities_in_header(table))
     quantities = [quantity for quantity in SPELLINGS if quantity in table.chosen]
     _choose_errors(table, [q for q in quantities if f"{q}_error" not in table.chosen])
     errors = [f"{quantity}_error" for quantity in quantities if table.needs_errors]
@@ -82,18 +97,22 @@ def _choose_columns(table: Table) -> list[str]:
 
 
 def _choose_errors(table: Table, quantities: list[str]) -> None:
-    """A plain `error` is that of the column before it, unless two values stand side by side."""
+    """Choose each quantity's error. A plain `error` belongs to the column before it.
+
+    That is not safe to assume where two values stand side by side.
+    """
     places = {table.chosen[quantity] for quantity in quantities}
     alternating = places.isdisjoint(at + 1 for at in places)
     for quantity in quantities:
         short = re.sub("_over_rs|_rs|_", "", quantity).lower()
-        named = table.matching(error_of(f"{SPELLINGS[quantity]}|{short}"))
+        alone = "|bao" if len(quantities) == 1 else ""
+        named = table.matching(error_of(f"{SPELLINGS[quantity]}|{short}{alone}"))
         beside = [at for at in table.matching(ERROR) if at == table.chosen[quantity] + 1]
-        table.choose_among(f"{quantity}_error", named + beside * alternating)
+        table.choose_among(f"{quantity}_error", named + beside if alternating else named)
 
 
 def _require_no_stray_error(table: Table) -> None:
-    """It shows a measurement, or a part of an error, that would be passed over."""
+    """Refuse an error without a role: a measurement, or part of an error, would be lost."""
     of_redshift = table.matching(error_of("|".join(REDSHIFT)))
     for at in table.matching(f"{ERROR}.*|.*{ERROR}(?:stat|syst?)?"):
         if at in table.numeric and at not in of_redshift:
@@ -106,7 +125,7 @@ def _require_no_stray_error(table: Table) -> None:
 
 
 def _leave_out_repeats(table: Table, quantities: list[str], present: Array) -> None:
-    """Two distances say all that BAO can at one redshift, and DESI prints four."""
+    """Keep two distances at a redshift, which say all that BAO can; DESI prints four."""
     distance = np.array(quantities) != GROWTH_RATE
     crowded = present[:, distance].sum(axis=1) > 2
     if not crowded.any():
@@ -125,7 +144,7 @@ def _leave_out_repeats(table: Table, quantities: list[str], present: Array) -> N
 
 
 def _correlation(table: Table, quantities: list[str], present: Array) -> Array | None:
-    """The matrix for all the measurements, from each row's coefficient."""
+    """Build the correlation matrix of all the measurements, from each row's coefficient."""
     paired = present.sum(axis=1) > 1
     if not paired.any():
         return None
