@@ -120,7 +120,7 @@ def test_a_failed_check_gives_no_result(monkeypatch):
         ("CPL", DATA, {"require": "w0 > -1"}, "goes with a formula"),
         ("CPL", DATA, {"optional": ["jla"]}, "lays out a grid"),
         ("CPL", DATA, {"threads": 0}, "1 or more"),
-        ("CPL", DATA, {"extensions": "nu"}, "Did you mean 'mnu'"),
+        ("CPL", DATA, {"extensions": "nu"}, "nu cannot be freed"),
         ("w0 + wa * z", DATA, {}, "Unknown name 'w0'"),
         ("w0", DATA, {"parameters": ["w0"]}, "must be a dict"),
         (lambda z, w0, wa: w0 if z < 1 else wa, DATA, CPL, "on arrays"),

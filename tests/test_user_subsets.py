@@ -179,6 +179,13 @@ def test_a_gaussian_in_two_parameters_is_their_posterior():
     assert declared(lensing).basis == Basis.GROWTH
 
 
+def test_distance_priors_are_not_combined_with_the_cmb():
+    datasets = {"mine": gaussian(["R", "lA"], [1.75, 301.5], [0.005, 0.1])}
+    for cmb in ("planck2018", "cmb_early"):
+        with pytest.raises(WzgridError, match="cannot be combined"):
+            make_spec("LCDM", ["mine", cmb], datasets=datasets)
+
+
 def test_a_gaussian_on_curvature_sees_zero_in_a_flat_model():
     datasets = {"mine": gaussian("omk", 0.04, 0.02)}
     flat, curved = (make_cell(m, ["mine"], datasets=datasets) for m in ("LCDM", "LCDM+omk"))

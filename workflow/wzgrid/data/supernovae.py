@@ -138,7 +138,7 @@ class HubbleDiagram:
             rows = np.any(ranges, axis=0)
             offsets = np.column_stack(ranges)[rows]
             whitened = self.whitener(rows)(np.hstack([offsets, columns[rows[keep]]]))
-            triangle = np.linalg.qr(whitened, "r")[len(ranges) :, len(ranges) :]
+            triangle = np.linalg.qr(whitened).R[len(ranges) :, len(ranges) :]
             return triangle.T @ triangle
 
         strengths, directions = np.linalg.eigh(information([own, *given]) - information(given))
