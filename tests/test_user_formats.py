@@ -83,8 +83,9 @@ def test_what_astropy_writes_is_read_with_its_units(tmp_path, name, kind):
         \multicolumn{3}{c}{Clocks} \\
         $0.1$ & $69 \pm 12$\tnote{a} & \cite{2005A&A...1} \\[2pt] % 0.2 & 70 & 5 \\
         % 0.3 & $75 \pm 3$ & \\
-        0.4 & 95 $\pm$ 17 &
-           Simon \& Stern \\ \hline
+        0.4 & \num{95} $\pm$ 17 &
+           Simon \& Stern \\% 0.5 & 99 \\
+        \hline
         0.9 & $\mathbf{1.17 \times 10^{2}}\pm23$ & \ldots
         \end{tabular}
         \end{table*}""",

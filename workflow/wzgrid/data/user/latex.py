@@ -13,10 +13,10 @@ _BODY = re.compile(
     rf"\\begin{_ENVIRONMENT}(?:[ ]*(?:{_GROUP}|\[.*?\]))*(.*?)\\end{_ENVIRONMENT}", re.DOTALL
 )
 _NO_CELL = re.compile(
-    rf"""(?<!\\)%.*
+    rf"""(?:(?<!\\)|(?<=\\\\))%.*
     | \\(?:[hc]line|tableline|[a-z]*rule|addlinespace|noalign|vspace|end(?:first)?(?:head|foot)
-          |(?:table)?(?:caption|comments|label|width|typesize|columns|num|refs|note(?:mark|text))
-          |label|footnote(?:mark)?|tnote|[hv]?phantom|colnumbers|cutinhead|sidehead)
+          |table(?:caption|comments|width|typesize|columns|num|refs|note(?:mark|text))
+          |caption|label|footnote(?:mark)?|tnote|[hv]?phantom|colnumbers|cutinhead|sidehead)
       (?![a-zA-Z])(?:\(\w+\)|\[[^]]*\]|{_GROUP})*""",
     re.VERBOSE,
 )
