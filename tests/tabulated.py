@@ -25,7 +25,11 @@ def working_copy(stored, tmp_path, monkeypatch):
 
 
 def sampled(config):
-    study, emulator = study_from(config), Emulator.read(SHIPPED_EMULATOR)
+    return sample_all(study_from(config))
+
+
+def sample_all(study):
+    emulator = Emulator.read(SHIPPED_EMULATOR)
     for model, combination in study.cells:
         spec = study.spec(model, combination)
         stored = stored_data(spec)

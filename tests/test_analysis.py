@@ -215,6 +215,13 @@ def test_two_gaussians_are_as_many_sigma_apart_as_they_seem():
     assert np.isnan(tension(side(6), side(3), side(3))["sigma"])
 
 
+@pytest.mark.parametrize(("dimensions", "error"), [(0.3, 0.01), (1.0, 0.4)])
+def test_a_small_or_noisy_dimensionality_gives_no_sigma(dimensions, error):
+    side = Information((0, 0), (0, 0), (2, 0))
+    found = tension(Information((-5, 0), (-5, 0), (4 - dimensions, error)), side, side)
+    assert found["ln_r"] == -5 and np.isnan([found["sigma"], found["p_value"]]).all()
+
+
 @pytest.mark.slow
 def test_the_dimensionality_is_anesthetics():
     from anesthetic.examples.perfect_ns import gaussian

@@ -27,7 +27,7 @@ from wzgrid.inference.polychord.inputs import blocking_of, model_info
 from wzgrid.inference.polychord.problem import Problem
 from wzgrid.inference.polychord.state import State, identity_of
 from wzgrid.inference.posterior import Posterior
-from wzgrid.study.side_studies import side_studies
+from wzgrid.study.side_studies import SideStudies
 from wzgrid.study.spec import PolyChord
 from wzgrid.study.validation import study_from
 from wzgrid.theory.emulator import Emulator
@@ -250,7 +250,7 @@ def test_the_state_of_the_first_release_is_found_under_its_settings_alone(tmp_pa
 )
 def test_crosscheck_takes_only_cells_of_the_study(cell, message):
     with pytest.raises(WzgridError, match=message):
-        side_studies(study_from({"crosscheck": {"cells": [cell]}}))
+        SideStudies(study_from({"crosscheck": {"cells": [cell]}}))
 
 
 @pytest.mark.parametrize(

@@ -8,26 +8,29 @@ import pandas as pd
 import pytest
 from conftest import run_snakemake
 from scipy import stats
-from tabulated import fail_cell, pass_checks, reconstructed, sampled, tabulate
+from tabulated import fail_cell, pass_checks, reconstructed, sample_all, sampled, tabulate
 from wzgrid.analysis.false_alarms import largest_deviations
 from wzgrid.analysis.tables import read_table
 from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.parameters import Normal, Uniform
 from wzgrid.inference import calibration
 from wzgrid.inference.calibration import Mocks
+from wzgrid.inference.cell import Cell
 from wzgrid.jobs.named_targets import (
     analyse_mocks,
     reweight,
     tabulate_false_alarms,
     tabulate_sensitivity,
+    tabulate_tension,
 )
-from wzgrid.study.data_pairs import tension_pairs, tension_study
-from wzgrid.study.side_studies import side_studies
+from wzgrid.study.data_pairs import tension_pairs, tension_studies
+from wzgrid.study.side_studies import SideStudies
 from wzgrid.study.targets import State, state
 from wzgrid.study.validation import study_from
-from wzgrid.study.variations import OWN_PRIORS, prior_variations
+from wzgrid.study.variations import OWN_PRIORS, WIDER_PRIORS, prior_variations
+from wzgrid.study.widening import widest_sound
 from wzgrid.writeup.document import as_html
-from wzgrid.writeup.target_findings import sensitivity
+from wzgrid.writeup.target_findings import sensitivity, tension
 
 BOTH = "desi_dr2+union3"
 DESI = {"models": ["CPL"], "always": ["desi_dr2", "union3"], "optional": []}
@@ -55,6 +58,10 @@ def test_every_model_has_its_own_priors_varied():
         "w in [-1.5, -0.5]": ["wCDM", "1CDM", "shells"],
         "w in [-3, -0.01]": ["wCDM", "1CDM", "shells"],
         "w0 in [-2, 0], wa in [-3, 1]": ["CPL+mnu", "thawing"],
+        "w0 in [-5, 2], wa in [-5.5, 4.5]": ["CPL+mnu", "thawing"],
+        "mnu in [0, 2]": ["CPL+mnu"],
+        "omk in [-0.6, 0.6]": ["LCDM+omk"],
+        WIDER_PRIORS: ["mine"],
         "mnu in [0, 0.5]": ["CPL+mnu"],
         "omk in [-0.15, 0.15]": ["LCDM+omk"],
         OWN_PRIORS: ["mine"],
@@ -62,6 +69,28 @@ def test_every_model_has_its_own_priors_varied():
     }
     halved = variations[OWN_PRIORS].study(study).prior("mine", BOTH).dark_energy
     assert [p.prior for p in halved.parameters] == [Uniform(-1.2, -0.6), Normal(0, 0.5)]
+    wider = variations[WIDER_PRIORS].study(study).prior("mine", BOTH).dark_energy
+    assert [p.prior for p in wider.parameters] == [Uniform(-2.4, 0), Normal(0, 2)]
+
+
+def test_a_prior_is_widened_only_as_far_as_the_model_is_sound():
+    """The formula has no value beyond b = 1.3."""
+    entry = {"w": "w0 + a * sqrt(1.3 - b) / 9", "parameters": {"w0": [-1.2, -0.8], "b": [-1, 1]}}
+    config = study_from(DESI | {"models": ["mine"], "dark_energy": {"mine": entry}}).config
+    assert widest_sound(config, "mine") == {"w0": [-1.4, -0.6], "b": [-2, 1.25]}
+
+
+def test_an_impossible_variation_stops_no_other(tmp_path, monkeypatch, store):
+    """The posterior lies against w0 = -0.4, so ln B changes by the ratio of the allowed ranges."""
+    monkeypatch.chdir(tmp_path)
+    hole = {"w": "w0", "parameters": {"w0": [-2, 0.2]}, "require": "w0 > -0.4"}
+    config = {"models": ["hole"], "dark_energy": {"hole": hole}, "always": ["union3"]}
+    study = varied(DESI | config)
+    rows = read_table(study, "sensitivity").query("model == 'hole'").set_index("variation")
+    assert rows.loc[OWN_PRIORS, "method"] == "impossible"
+    assert rows.loc[WIDER_PRIORS, "ln_bayes_change"] == pytest.approx(np.log(0.6 / 1.7), abs=0.04)
+    text = as_html(list(sensitivity(study)))
+    assert "With w0 uniform in [-1.55, -0.45]" in text and "no room for w0" in text
 
 
 @pytest.mark.parametrize(
@@ -73,14 +102,22 @@ def test_every_model_has_its_own_priors_varied():
 )
 def test_a_bad_variation_is_refused(settings, message):
     with pytest.raises(WzgridError, match=message):
-        side_studies(study_from(DESI | {"dark_energy": MINE, "sensitivity": settings}))
+        SideStudies(study_from(DESI | {"dark_energy": MINE, "sensitivity": settings}))
 
 
 def test_sensitivity_is_what_sampling_under_the_other_prior_gives(tmp_path, monkeypatch, store):
     monkeypatch.chdir(tmp_path)
     config = DESI | {"models": ["CPL", "mine"], "dark_energy": MINE}
     study = varied(config)
-    found = read_table(study, "sensitivity").query("prior.notna()").set_index("model")
+    changed = read_table(study, "sensitivity").query("prior.notna()")
+    found, wider = (changed.groupby("model").nth(row).set_index("model") for row in (0, 1))
+    # The posterior is the same, and w0 + wa < 0 leaves 15.5 of the old box and 48.875 of the new.
+    assert wider.loc["CPL", "ln_bayes_change"] == pytest.approx(np.log(15.5 / 48.875), abs=0.04)
+    assert wider.loc["mine", "ln_bayes_change"] < -1 and wider["posterior_cut"].max() == 0
+    cell = Cell.read(study.layout.cell("mine", BOTH))
+    assert found.loc["mine", "posterior_cut"] == pytest.approx(
+        cell.weights @ (cell.samples["w0"] > -0.6)
+    )
     # From an independent integral.
     assert found.loc["CPL", "ln_bayes"] == pytest.approx(1.25, abs=0.04)
     assert found.loc["CPL", "method"] == "reweighted"
@@ -88,19 +125,20 @@ def test_sensitivity_is_what_sampling_under_the_other_prior_gives(tmp_path, monk
     assert re.search(
         r"CPL: ln B = \+0.5\d becomes \+1.2\d with w0 uniform in \[-2, 0] and wa", text
     )
-    assert "b Gaussian, 0 ± 0.5" in text and "No other prior" not in text
+    assert re.search(r"b Gaussian, 0 ± 0.5, which cuts off \d+% of the posterior", text)
+    assert "b Gaussian, 0 ± 2" in text and "No other prior" not in text
 
     assert state(study, "sensitivity") == State.CURRENT and state(study, "tension") == State.ABSENT
     edits = [{"seed": 7}, {"priors": {"wa": [-3, 1]}}, {"sensitivity": {"priors": []}}]
     assert all(state(study_from(config | edit), "sensitivity") == State.STALE for edit in edits)
     assert state(study_from(config | {"calibration": {"mocks": 20}}), "sensitivity") == "current"
 
-    side = side_studies(study)["side/own_mine/"]
+    side = SideStudies(study)["side/own_mine/"]
     fail_cell(side, "mine", BOTH, "It did not converge.")
     tabulate_sensitivity(study)
     failed = read_table(study, "sensitivity").query("method == 'failed'")
     assert len(failed) == 1 and failed.select_dtypes("number").isna().all(axis=None)
-    assert "gave a result for mine." in as_html(list(sensitivity(study)))
+    assert "A result is missing for mine" in as_html(list(sensitivity(study)))
 
     tabulate(direct := sampled(side.config | {"study": "direct", "models": ["mine"]}))
     expected = read_table(direct, "evidences")["ln_bayes"].iloc[1]
@@ -120,7 +158,7 @@ def test_sensitivity_is_what_sampling_under_the_other_prior_gives(tmp_path, monk
     ],
 )
 def test_the_sides_of_a_tension_have_the_prior_of_their_joint(pair):
-    side = tension_study(study_from(DESI | {"tensions": [pair]}))
+    (side,) = tension_studies(study_from(DESI | {"tensions": [pair]})).values()
     joint = side.prior("CPL", "+".join(pair))
     for name in pair:
         prior = side.prior("CPL", name)
@@ -131,12 +169,25 @@ def test_the_sides_of_a_tension_have_the_prior_of_their_joint(pair):
         }
 
 
+def test_a_pairs_tension_does_not_depend_on_the_other_pairs(tmp_path, monkeypatch, store):
+    """In LCDM the two sides' values of H0 are 3.74 sigma apart."""
+    monkeypatch.chdir(tmp_path)
+    pairs = [["cmb_early", "desi_dr2"], ["desi_dr2+bbn", "sh0es"], ["union3", "sh0es"]]
+    study = study_from(DESI | {"models": ["LCDM"], "tensions": pairs})
+    for side in tension_studies(study).values():
+        tabulate(sample_all(side))
+    tabulate_tension(study)
+    sigma = read_table(study, "tension")["sigma"]
+    assert sigma[1] == pytest.approx(3.74, abs=0.15) and np.isnan(sigma[2])
+    assert "There is no σ, since" in as_html(list(tension(study)))
+
+
 @pytest.mark.parametrize("other", ["planck2018_lensing", "act_dr6_lite"])
 def test_data_whose_joint_is_no_product_are_not_compared(other):
     config = DESI | {"always": ["planck2018", other, "desi_dr2"]}
     assert tension_pairs(study_from(config)) == [("planck2018", "desi_dr2")]
     with pytest.raises(WzgridError, match=f"planck2018 and {other} cannot be compared"):
-        side_studies(study_from(config | {"tensions": [["planck2018", other]]}))
+        SideStudies(study_from(config | {"tensions": [["planck2018", other]]}))
 
 
 def test_the_largest_deviation_pays_for_every_independent_redshift():

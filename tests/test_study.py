@@ -7,7 +7,7 @@ from wzgrid.core.errors import WzgridError
 from wzgrid.core.paths import ROOT
 from wzgrid.data.likelihood import built
 from wzgrid.study.config import checked, schema
-from wzgrid.study.side_studies import side_studies
+from wzgrid.study.side_studies import SideStudies
 from wzgrid.study.validation import study_from
 
 H0 = {"kind": "gaussian", "parameter": "H0", "mean": 73, "sd": 1}
@@ -39,7 +39,7 @@ def test_every_key_is_described_with_a_default_and_documented():
 @pytest.mark.parametrize("name", ["config", "quickstart", "desi", "desi_dr2", "forecast", "models"])
 def test_a_shipped_config_and_its_side_studies_make_cells(name):
     study = study_from(shipped(name))
-    for one in (study, *side_studies(study).values()):
+    for one in (study, *SideStudies(study).values()):
         assert all(one.spec(*cell).prior.names for cell in one.cells)
 
 
@@ -107,8 +107,9 @@ def test_grids():
         ({"fixed": {"w3": -1}}, "2CDM 3CDM"),
         ({"fixed": {"z3": 1}}, "3CDM"),
         ({"priors": {"y_cal": [0.999, 1.1]}}, "LCDM wCDM tCDM 1CDM 2CDM 3CDM"),
+        ({"priors": {"omegam": [0.2, 0.4]}}, "LCDM wCDM tCDM 1CDM 2CDM 3CDM"),
         ({"priors": {"y_cal": [0.5, 1.5], "mnu": [0, 2]}, "importance": {"max_calls": 9}}, ""),
-        ({"priors": {"wa": [-1, 1], "rdrag": [120, 160]}, "model_prior": {"LCDM": 5}}, ""),
+        ({"priors": {"wa": [-1, 1]}, "model_prior": {"LCDM": 5}}, ""),
     ],
 )
 def test_a_setting_reaches_only_the_cells_that_it_affects(change, touched):

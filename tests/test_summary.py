@@ -14,7 +14,7 @@ from tabulated import (
 )
 from wzgrid.analysis.tables import read_table
 from wzgrid.jobs import named_targets, reconstruction, writeup
-from wzgrid.study.side_studies import side_studies
+from wzgrid.study.side_studies import SideStudies
 from wzgrid.study.targets import write_stamp
 from wzgrid.study.validation import study_from
 from wzgrid.writeup.advice import repeated_options
@@ -124,7 +124,7 @@ def test_the_screen_names_every_combination_that_no_model_fits(study):
 def test_a_study_with_no_result_has_a_summary_and_no_number(study):
     for cell in study.cells:
         fail_cell(study, *cell, "No.")
-    for side in side_studies(study).values():
+    for side in SideStudies(study).values():
         for cell in side.cells:
             fail_cell(side, *cell, "No.")
         tabulate(side)

@@ -178,6 +178,7 @@ def test_each_shape_of_posterior_gets_its_kind(seed):
         "sigma8": (0.8 + 0.5 * (ns - 0.96) + noise(0, 0.02, size), Kind.LEANS),
         "mnu": (np.abs(noise(0, rng.uniform(0.01, 0.2), size)), Kind.LIMIT),
         "omk": (noise(0, rng.uniform(0.001, 0.05), size), Kind.DATA),
+        "w0": (noise(-1, 0.05, size), Kind.DATA),
         "wa": (stats.truncnorm.rvs(-1.5, 9, -2.25, 0.5, size, random_state=rng), Kind.LEANS),
     }
     found = constraints(prior, {n: x for n, (x, _) in samples.items()}, weights / weights.sum())

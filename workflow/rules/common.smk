@@ -2,6 +2,7 @@ import importlib.util
 import os
 import re
 import sys
+from collections import ChainMap
 from pathlib import Path
 
 if importlib.util.find_spec("wzgrid") is None:
@@ -16,7 +17,7 @@ from wzgrid.data.catalogue import CATALOGUE
 from wzgrid.jobs.messages import cause_of
 from wzgrid.jobs.snapshot import read_snapshot
 from wzgrid.study.combination import Combination
-from wzgrid.study.side_studies import side_studies
+from wzgrid.study.side_studies import SideStudies
 from wzgrid.study.spec import TheoryKind
 from wzgrid.study.validation import study_from
 
@@ -26,7 +27,7 @@ try:
         # A node reads the config anew, and it may have been edited since the run began.
         STUDY = read_snapshot(STUDY.layout.snapshot).main
     # By the value of the `side` wildcard, which is empty for the study itself.
-    STUDIES = {"": STUDY} | side_studies(STUDY)
+    STUDIES = ChainMap({"": STUDY}, SideStudies(STUDY))
 except (WzgridError, OSError) as error:
     sys.exit(f"wzgrid: {cause_of(error)}")
 

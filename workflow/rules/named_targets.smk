@@ -4,9 +4,8 @@ include: "variations.smk"
 rule tabulate_tension:
     input:
         pairs=unless(tension_pairs(STUDY), "a tension needs two data sets: set `tensions`."),
-        cells=cells(TENSION),
-        checks=checks(TENSION),
-        evidences=EVIDENCES.format(side=TENSION),
+        results=[path for side in TENSIONS for path in cells(side) + checks(side)],
+        evidences=expand(EVIDENCES, side=TENSIONS),
     output:
         target_tables("tension"),
         stamp(STUDY, "tension"),
@@ -94,7 +93,7 @@ rule tabulate_sensitivity:
     input:
         cells(combinations=STUDY.picked("sensitivity")),
         checks(),
-        [path for one in VARIATIONS for path in cells(one.side) + checks(one.side)],
+        varied_results,
         evidences=table("evidences"),
     output:
         target_tables("sensitivity"),

@@ -42,11 +42,12 @@ def summary_fingerprint(wildcards):
         tension = target_fingerprint(STUDY, "tension")
     except WzgridError:
         tension = None
+    settings = STUDY.model_prior, STUDY.config["priors"]
     others = (
         stage("wzgrid.analysis.false_alarms", STUDY.config["calibration"]),
         stage("wzgrid.analysis.sensitivity", STUDY.config["sensitivity"]),
     )
-    return stage("wzgrid.writeup.summary", DETAILED, STUDY.model_prior, tension, others)
+    return stage("wzgrid.writeup.summary", DETAILED, settings, tension, others)
 
 
 def target_outputs(target):

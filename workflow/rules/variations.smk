@@ -2,10 +2,11 @@
 from wzgrid.data.foreign.declaration import Foreign
 from wzgrid.study.spec import Importance
 from wzgrid.study.targets import TARGETS, mocks_path, stamp, target_fingerprint
-from wzgrid.study.data_pairs import TENSION, tension_pairs
+from wzgrid.study.data_pairs import tension_pairs, tension_studies
 from wzgrid.study.variations import prior_variations
 
 MOCKS = mocks_path(STUDY, "{model}", "{combination}")
+TENSIONS = list(tension_studies(STUDY))
 VARIATIONS = prior_variations(STUDY)
 NARROWED = [
     one.side for one in VARIATIONS if one.may_narrow and isinstance(STUDY.sampler, Importance)
@@ -19,6 +20,11 @@ def unless(condition, problem):
 
 def target_tables(target):
     return [table(name) for name in TARGETS[target]]
+
+
+def varied_results(wildcards):
+    """Worked out only when the target is asked for, since it vets every variation's models."""
+    return [path for one in VARIATIONS for path in cells(one.side) + checks(one.side)]
 
 
 def findings_fingerprint(target):

@@ -21,6 +21,8 @@ _END_MARGIN = 0.01
 _SKEW_ALLOWANCE = 1.5
 _FAIR_DENSITY = 0.5
 """The least that a prior's density at -1 may be of that at the posterior's median."""
+_GAP_DENSITY = 0.05
+"""Below this share, the prior as good as leaves out -1."""
 
 
 def _sigma(enclosed: Array) -> Array:
@@ -144,6 +146,9 @@ def posterior_columns(z: Array, posterior: Marginals, prior: Marginals) -> dict[
     departure = ndtri(odds / (1 + odds)).clip(0, RESOLVED_SIGMA)
     points = np.column_stack([np.zeros(len(rows)), posterior.w.quantiles([0.5])[0]])
     at_lcdm, at_median = _at(points, prior.smooth, _density(prior.smooth), 0).T
+    # Odds across a gap in the prior say how wide the gap is, and not how far w is from -1.
+    rough = _at(points, prior.w, _density(prior.w), 0)
+    one_sided |= (rough[:, 0] < _GAP_DENSITY * rough[:, 1]) & (prior.w.atom == 0)
     columns = band_columns(z, posterior)
     sigma, fair = columns["sigma_lcdm"], ~one_sided & (at_lcdm > _FAIR_DENSITY * at_median)
     return columns | {

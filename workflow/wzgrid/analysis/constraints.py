@@ -9,7 +9,7 @@ import numpy as np
 from wzgrid.analysis.quantiles import weighted_quantiles
 from wzgrid.core.arrays import Array, Parameters, Range, select
 from wzgrid.core.streams import random_stream
-from wzgrid.cosmology.parameters import Parameter, Role
+from wzgrid.cosmology.parameters import Normal, Parameter, Role
 from wzgrid.cosmology.prior import Prior
 from wzgrid.inference.weights import resampled
 
@@ -22,8 +22,8 @@ SETS, LEANS = 0.8, 1 / 3
 """Shares of a variance that come from parameters which the data leave to their priors."""
 _DEGENERATE = 0.9
 _BINS, _TAIL, _DRAWS = 20, 0.001, 2048
-_CUT_SHARE = 0.02
-"""A restriction has moved an edge if it leaves this share of the range with no draw."""
+_PAST_THE_END, _NUDGE = 0.05, 0.3
+"""In standard deviations: how far samples are moved to find a restriction's edge."""
 
 
 class Kind(StrEnum):
@@ -49,16 +49,50 @@ def _prior_draws(prior: Prior) -> Parameters:
     return select(draws, np.broadcast_to(prior.dark_energy.allows(draws), _DRAWS)) if draws else {}
 
 
-def _edges(parameter: Parameter, draws: Parameters) -> Range | None:
-    """With `require` taken in, which can end a parameter inside its range."""
-    if not (parameter.edges and parameter.sampled and len(draws[parameter.name]) > _DRAWS / 8):
+def _allowed_share(prior: Prior, picked: Parameters, moved: Parameters) -> float:
+    """The share of some samples that the model's restriction allows once they are moved."""
+    with np.errstate(all="ignore"):
+        return float(np.mean(prior.dark_energy.allows(prior.complete(picked | moved, _DRAWS))))
+
+
+def _edges(
+    prior: Prior, name: str, values: Array, weights: Array, picked: Parameters
+) -> Range | None:
+    """With `require` taken in, which can end a posterior anywhere inside the range."""
+    parameter = prior.parameter(name)
+    if not (prior.dark_energy.restriction and parameter.role == Role.DARK_ENERGY):
         return parameter.edges
-    (low, high), drawn = parameter.edges, draws[parameter.name]
-    gap = _CUT_SHARE * (high - low)
-    return (
-        float(drawn.min()) if drawn.min() > low + gap else low,
-        float(drawn.max()) if drawn.max() < high - gap else high,
-    )
+    ends = list(parameter.edges or (-np.inf, np.inf))
+    for side, last in enumerate(weighted_quantiles(values, weights, [_TAIL, 1 - _TAIL])):
+        beyond = last + (2 * side - 1) * _PAST_THE_END * picked[name].std()
+        inside = ends[0] < beyond < ends[1]
+        if inside and not _allowed_share(prior, picked, {name: np.full(_DRAWS, beyond)}):
+            ends[side] = float(
+                values[values < beyond].max() if side else values[values > beyond].min()
+            )
+    return ends[0], ends[1]
+
+
+def _meets_restriction(prior: Prior, name: str, picked: Parameters) -> bool:
+    """Whether the posterior is cut off along this parameter by a slanting edge, or by a gap."""
+    if not (prior.dark_energy.restriction and prior.parameter(name).role == Role.DARK_ENERGY):
+        return False
+    # Each parameter moves as it does on average with this one.
+    score = (picked[name] - picked[name].mean()) / picked[name].std()
+    steps = {other: _NUDGE * float(score @ x) / _DRAWS for other, x in picked.items()}
+    nudged = ({n: x + sign * steps[n] for n, x in picked.items()} for sign in (-1, 1))
+    density = sum(1 - _allowed_share(prior, picked, moved) for moved in nudged) / _NUDGE
+    return density > REACHED / np.sqrt(2 * np.pi)
+
+
+def _in_normal_prior(normal: Normal, mean: float, sd: float) -> Kind:
+    """Precisions add, so the ratio of variances is the prior's share of what is known."""
+    share = (sd / normal.sd) ** 2
+    if share > UNMOVED_WIDTH**2:
+        return Kind.PRIOR
+    # How far the prior has drawn the mean from where the data alone would put it.
+    pull = abs(mean - normal.mean) * share / (1 - share)
+    return Kind.LEANS if share > LEANS or pull > UNMOVED_SHIFT * sd else Kind.DATA
 
 
 def edge_densities(values: Array, weights: Array, edges: Range) -> Array:
@@ -72,15 +106,26 @@ def edge_densities(values: Array, weights: Array, edges: Range) -> Array:
 
 
 def _on_its_own(
-    parameter: Parameter, values: Array, weights: Array, draws: Parameters
+    prior: Prior, name: str, values: Array, weights: Array, draws: Parameters, picked: Parameters
 ) -> Constraint:
-    name = parameter.name
+    mean = weights @ values
+    sd = np.sqrt(weights @ (values - mean) ** 2)
     if len(drawn := draws.get(name, ())) > 1:
-        mean = weights @ values
-        wide = np.sqrt(weights @ (values - mean) ** 2) > UNMOVED_WIDTH * np.std(drawn)
+        wide = sd > UNMOVED_WIDTH * np.std(drawn)
         if wide and abs(mean - np.mean(drawn)) < UNMOVED_SHIFT * np.std(drawn):
             return Constraint(Kind.PRIOR, name)
-    if not (edges := _edges(parameter, draws)):
+    normal = prior.parameter(name).prior
+    kind = _in_normal_prior(normal, mean, sd) if isinstance(normal, Normal) else Kind.DATA
+    found = _at_edges(name, values, weights, _edges(prior, name, values, weights, picked))
+    if kind == Kind.PRIOR or (kind == Kind.LEANS and found.kind == Kind.DATA):
+        return Constraint(kind, name)
+    if found.kind == Kind.DATA and _meets_restriction(prior, name, picked):
+        return Constraint(Kind.LEANS, name)
+    return found
+
+
+def _at_edges(name: str, values: Array, weights: Array, edges: Range | None) -> Constraint:
+    if not edges:
         return Constraint()
     densities = edge_densities(values, weights, edges)
     if densities.min() > REACHED:
@@ -137,11 +182,11 @@ def constraints(prior: Prior, samples: Parameters, weights: Array) -> dict[str, 
     """For each column of the samples."""
     draws = _prior_draws(prior)
     varying = {name: values for name, values in samples.items() if np.ptp(values) > 0}
+    picked = select(varying, resampled(weights, _DRAWS, random_stream(0, "constraints")))
     found = {
-        name: _on_its_own(prior.parameter(name), values, weights, draws)
+        name: _on_its_own(prior, name, values, weights, draws, picked)
         for name, values in varying.items()
     }
-    picked = select(varying, resampled(weights, _DRAWS, random_stream(0, "constraints")))
     scores = {name: (x - x.mean()) / x.std() for name, x in picked.items() if x.std() > 0}
     # A calibration's prior is a measurement, and a node's place is no assumption.
     own = [p for p in prior.sampled if p.role != Role.NUISANCE]

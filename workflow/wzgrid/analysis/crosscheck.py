@@ -14,8 +14,8 @@ from wzgrid.study.grid import Study
 from wzgrid.study.side_studies import (
     CROSSCHECK_FAST,
     CROSSCHECK_NESTED,
+    SideStudies,
     crosscheck_cells,
-    side_studies,
 )
 
 REDSHIFTS = (0.3, 1.0, 2.0)
@@ -84,7 +84,7 @@ def _checked(results: Results, model: str, combination: str) -> Checked:
 
 def crosscheck_table(study: Study) -> pd.DataFrame:
     """A study that PolyChord samples is itself the slow half of each pair."""
-    sides = side_studies(study)
+    sides = SideStudies(study)
     routes = Results(sides[CROSSCHECK_FAST]), Results(sides.get(CROSSCHECK_NESTED, study))
     pairs = ([_checked(route, *cell) for route in routes] for cell in crosscheck_cells(study))
     return pd.concat(comparison(*pair) for pair in pairs)

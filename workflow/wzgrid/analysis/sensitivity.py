@@ -18,16 +18,19 @@ from wzgrid.analysis.tables import FAILED, stacked, write_csv
 from wzgrid.cosmology.dark_energy.history import redshift_grid
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.cosmology.parameters import Role
+from wzgrid.cosmology.prior import Prior
 from wzgrid.inference.cell import Failure
-from wzgrid.inference.results import Results
+from wzgrid.inference.results import Checked, Results
 from wzgrid.study.grid import Study
 from wzgrid.study.variations import prior_variations
 
 BASELINE, MODEL_PRIOR = "baseline", "model prior: "
 SAMPLED, REWEIGHTED, UNCHANGED = "sampled", "reweighted", "unchanged"
+IMPOSSIBLE = "impossible"
+"""The method of a model that is not sound under a variation's priors, or has no room in them."""
 _COLUMNS = [
     *("variation", "method", "model", "combination", "ln_bayes", "ln_bayes_err"),
-    *("ln_bayes_change", "probability", "prior", "failure"),
+    *("ln_bayes_change", "probability", "prior", "posterior_cut", "failure"),
 ]
 _BAND_COLUMNS = ["variation", "model", "combination", "z", "mean", "sd", *QUANTILES]
 
@@ -41,6 +44,8 @@ class _Result:
     ln_bayes_err: float = np.nan
     failure: str = ""
     marginals: Marginals | None = None
+    posterior_cut: float = np.nan
+    """The share of the study's own posterior that lies outside these priors."""
 
 
 def model_priors(study: Study, combination: str) -> dict[str, Shares]:
@@ -55,6 +60,15 @@ def model_priors(study: Study, combination: str) -> dict[str, Shares]:
         "half on LCDM": {m: max(len(models) - 1.0, 1.0) if m == REFERENCE else 1.0 for m in models},
         "halved per parameter": {m: 0.5 ** parameters(m) for m in models},
     } | {name: {m: weights.get(m, 1) for m in models} for name, weights in own.items()}
+
+
+def _posterior_cut(usual: Checked | Failure, prior: Prior) -> float:
+    if isinstance(usual, Failure):
+        return np.nan
+    cell = usual.read()
+    ends = ((cell.samples[p.name], *p.edges) for p in prior.sampled if p.edges)
+    outside = [(values < low) | (values > high) for values, low, high in ends]
+    return float(cell.weights @ np.any(outside, axis=0)) if outside else 0.0
 
 
 def _result(main: Results, side: Study, model: str, combination: str) -> _Result:
@@ -72,8 +86,9 @@ def _result(main: Results, side: Study, model: str, combination: str) -> _Result
         return _Result(FAILED, changed, failure=cause)
     cell = own.read()
     marginals = Marginals.of(redshift_grid(study.z_max), prior, cell.points(), cell.weights)
+    cut = _posterior_cut(main.outcome(model, combination), prior) if changed else np.nan
     method = REWEIGHTED if cell.diagnostics.get("reweighted") else SAMPLED
-    return _Result(method, changed, own.ln_z - lcdm.ln_z, error, "", marginals)
+    return _Result(method, changed, own.ln_z - lcdm.ln_z, error, "", marginals, cut)
 
 
 def _marked(results: dict[str, _Result], method: str) -> dict[str, _Result]:
@@ -86,10 +101,10 @@ def _cases(study: Study, combination: str) -> Iterator[tuple[str, dict[str, _Res
     baseline = {model: _result(main, study, model, combination) for model in study.model_prior}
     yield BASELINE, baseline, study.model_prior
     for label in dict.fromkeys(variation.label for variation in variations):
-        sides = [variation.study(study) for variation in variations if variation.label == label]
-        varied = {
-            str(m): _result(main, side, m, combination) for side in sides for m in side.models
-        }
+        varied: dict[str, _Result] = {}
+        for side, refusals in (one.attempt(study) for one in variations if one.label == label):
+            varied |= {m: _result(main, side, m, combination) for m in side.models}
+            varied |= {m: _Result(IMPOSSIBLE, failure=cause) for m, cause in refusals.items()}
         yield label, _marked(baseline, UNCHANGED) | varied, study.model_prior
     for name, shares in model_priors(study, combination).items():
         yield MODEL_PRIOR + name, _marked(baseline, REWEIGHTED), shares

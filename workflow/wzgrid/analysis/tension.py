@@ -12,11 +12,13 @@ from wzgrid.analysis.wilks import wilks_sigma
 from wzgrid.inference.cell import Cell, Failure
 from wzgrid.inference.results import Results
 from wzgrid.inference.verdict import Verdict
-from wzgrid.study.data_pairs import Pair, tension_pairs, tension_study
+from wzgrid.study.data_pairs import Pair, tension_pairs, tension_side, tension_studies
 from wzgrid.study.grid import Study
 
-_LEAST_DIMENSIONS = 0.1
-"""Below this the two sets constrain nothing in common, and no p-value exists."""
+_LEAST_DIMENSIONS, _LEAST_ERRORS = 0.5, 3
+"""A p-value needs this dimensionality, and so many of its errors. A chi-squared law with a small
+fraction of a degree of freedom makes much of any ln S, and then mostly measures the priors' edges.
+"""
 _COLUMNS = [
     *("model", "first", "second", "ln_r", "ln_r_err", "ln_suspiciousness"),
     *("ln_suspiciousness_err", "dimensions", "dimensions_err", "p_value", "sigma"),
@@ -60,7 +62,7 @@ def tension(joint: Information, first: Information, second: Information) -> dict
     dimensions = -lost[0]
     # For Gaussian posteriors d - 2 ln S follows a chi-squared law with d degrees of freedom.
     chi2 = max(dimensions - 2 * ln_s[0], 0)
-    shared = dimensions > max(_LEAST_DIMENSIONS, 2 * lost[1])
+    shared = dimensions > max(_LEAST_DIMENSIONS, _LEAST_ERRORS * lost[1])
     return {
         "ln_r": ln_r[0],
         "ln_r_err": ln_r[1],
@@ -82,15 +84,15 @@ def _numbers(results: Results, model: str, pair: Pair) -> dict[str, Any]:
     return tension(*found)
 
 
-def tabulate_tension(study: Study) -> None:
-    side = tension_study(study)
+def _pair_rows(side: Study, pair: Pair) -> list[dict[str, Any]]:
     results, misfits = Results(side), unfitted(read_table(side, "evidences"))
-    rows = [
-        {"model": model, **pair._asdict()}
-        | _numbers(results, model, pair)
-        | {"data": data_origin(side, pair.joint)}
-        | {"warning": "" if misfits.keys().isdisjoint([pair.joint, *pair]) else NO_FIT}
-        for pair in tension_pairs(study)
-        for model in study.models
-    ]
+    warning = "" if misfits.keys().isdisjoint([pair.joint, *pair]) else NO_FIT
+    shared = pair._asdict() | {"data": data_origin(side, pair.joint), "warning": warning}
+    return [{"model": model} | shared | _numbers(results, model, pair) for model in side.models]
+
+
+def tabulate_tension(study: Study) -> None:
+    sides, rows = tension_studies(study), []
+    for pair in tension_pairs(study):
+        rows += _pair_rows(sides[tension_side(study, pair)], pair)
     write_csv(study.layout.table("tension"), pd.DataFrame(rows, columns=_COLUMNS))

@@ -17,6 +17,7 @@ from wzgrid.inference.verdict import Verdict
 from wzgrid.theory.background import Background, Redshifts
 from wzgrid.theory.grid import Z_END
 from wzgrid.theory.products import Needs, Product
+from wzgrid.writeup.settings import prior_notes
 
 _CURVES = (
     "w",
@@ -91,7 +92,7 @@ class Samples:
         return float(np.hypot(self.cell.ln_z_err, self._correction[1]))
 
     def __repr__(self) -> str:
-        parts = [f"{len(self.weights):,} samples", *self.caveats]
+        parts = [f"{len(self.weights):,} samples", *prior_notes(self.cell.prior), *self.caveats]
         if np.isfinite(self.ln_z):
             parts.insert(0, f"ln Z = {self.ln_z:.3f} ± {self.ln_z_err:.3f}")
         return " ".join(f"<{self.model} on {self.combination}: {'; '.join(parts)}>".split())

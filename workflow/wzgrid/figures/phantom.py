@@ -54,7 +54,7 @@ def draw(view: View) -> Sheet:
             curves.plot(band["z"], band["prior_p_phantom"], ":", color=colour, lw=0.8)
         _crossing(intervals, index, where(crossings, model=model).iloc[0], colour)
     if any(band["one_sided"].any() for band in free.values()):
-        sheet.notes.append("No posterior is drawn where its prior keeps w on one side of −1.")
+        sheet.notes.append("No posterior is drawn where its prior keeps w off −1, or on one side.")
     intervals.text(1.0, 1.02, r"$P_\mathrm{cross}$ (prior)", transform=intervals.transAxes)
     name_rows(intervals, labels)
     curves.set(xlim=view.z_limits, ylim=(-0.02, 1.02))

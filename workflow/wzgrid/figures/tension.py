@@ -43,6 +43,6 @@ def draw(view: View) -> Sheet:
     if np.isnan(table["ln_r"]).any():
         sheet.warnings.append("Missing points rest on a cell that failed: see tension.csv.")
     if (table["sigma"].isna() & table["ln_r"].notna()).any():
-        sheet.notes.append("There is no σ where the two sets constrain nothing in common.")
+        sheet.notes.append("There is no σ where the shared dimensionality is too small or noisy.")
     sheet.legend()
     return sheet

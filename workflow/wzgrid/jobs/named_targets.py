@@ -12,7 +12,7 @@ from wzgrid.inference.results import Checked, Results
 from wzgrid.jobs.cells import sample_cell, stored_emulator
 from wzgrid.jobs.messages import Message
 from wzgrid.study.grid import Study
-from wzgrid.study.side_studies import side_studies
+from wzgrid.study.side_studies import SideStudies
 from wzgrid.study.targets import mocks_path, write_stamp
 
 
@@ -42,7 +42,7 @@ def tabulate_false_alarms(study: Study) -> None:
 
 def reweight(study: Study, name: str, model: str, combination: str) -> None:
     """`name` is the variation's side."""
-    side, wide = side_studies(study, name)[name], Results(study).outcome(model, combination)
+    side, wide = SideStudies(study)[name], Results(study).outcome(model, combination)
     spec, path = side.spec(model, combination), side.layout.cell(model, combination)
     cell = None
     # A cell from a refined emulator is not what the new cell's check would compare with CAMB.

@@ -11,7 +11,7 @@ from wzgrid.core.files import write_text
 from wzgrid.study.config import Config
 from wzgrid.study.grid import Study
 from wzgrid.study.models import Models
-from wzgrid.study.side_studies import side_studies
+from wzgrid.study.side_studies import SideStudies
 from wzgrid.study.sources import Sources
 
 
@@ -30,8 +30,8 @@ class Snapshot:
         return Study(self.config, Sources(self.config["datasets"], Models(self.config)))
 
     @cached_property
-    def sides(self) -> dict[str, Study]:
-        return side_studies(self.main)
+    def sides(self) -> SideStudies:
+        return SideStudies(self.main)
 
     def study(self, side: str) -> Study:
         return self.sides[side] if side else self.main

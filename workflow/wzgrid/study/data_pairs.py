@@ -1,6 +1,5 @@
 """The pairs of data that `snakemake tension` compares, and the prior that they share."""
 
-from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,8 +7,6 @@ from wzgrid.core.errors import WzgridError, concerning
 from wzgrid.cosmology.basis import Basis
 from wzgrid.study.combination import Combination
 from wzgrid.study.grid import Study
-
-TENSION = "side/tension/"
 
 
 class Pair(NamedTuple):
@@ -43,18 +40,35 @@ def tension_pairs(study: Study) -> list[Pair]:
     return pairs or [pair for pair in met if pair.first == first and not _changed_form(study, pair)]
 
 
-def tension_study(study: Study) -> Study:
-    """Each pair apart and together, on one prior.
+def shared_basis(study: Study, pair: Pair) -> Basis:
+    """What both sides of a pair sample, so that they have the prior of their joint.
 
-    A side samples the same expansion parameters as the fullest joint, and with the same
-    restrictions. The amplitude, tilt, optical depth and calibrations have independent priors, so
-    they integrate out of a side that does not depend on them.
+    Those are its expansion parameters, with their restrictions. The amplitude, tilt, optical depth
+    and calibrations have independent priors, so they integrate out of a side that ignores them.
     """
-    wanted = [side for pair in tension_pairs(study) for side in (*pair, pair.joint)]
-    apart = study.varied(TENSION, list(dict.fromkeys(wanted)))
-    fullest = Basis.covering(map(apart.basis, apart.combinations))
-    expansion = Basis.DENSITIES if fullest.has_recombination else Basis.LATE
-    shared = Basis.ACOUSTIC if fullest.solves_hubble else expansion
-    for name in study.config["fixed"].keys() & set(shared.derived):
-        raise WzgridError(f"tensions: fixed.{name} cannot hold, since these data derive {name}.")
-    return replace(apart, shared_basis=shared)
+    joint = study.basis(pair.joint)
+    if joint.solves_hubble:
+        return Basis.ACOUSTIC
+    return Basis.DENSITIES if joint.has_recombination else Basis.LATE
+
+
+def tension_side(study: Study, pair: Pair) -> str:
+    """The folder of the side study that holds a pair's cells."""
+    return f"side/tension_{shared_basis(study, pair)}/"
+
+
+def tension_studies(study: Study) -> dict[str, Study]:
+    """Each pair apart and together, by folder. Only pairs with the same prior share one."""
+    groups: dict[str, list[Pair]] = {}
+    for pair in tension_pairs(study):
+        groups.setdefault(tension_side(study, pair), []).append(pair)
+    studies = {}
+    for side, pairs in groups.items():
+        basis = shared_basis(study, pairs[0])
+        if held := [name for name in study.config["fixed"] if name in basis.derived]:
+            raise WzgridError(
+                f"tensions: fixed.{held[0]} cannot hold, since {pairs[0].joint} derives {held[0]}."
+            )
+        wanted = dict.fromkeys(one for pair in pairs for one in (*pair, pair.joint))
+        studies[side] = study.varied(side, list(wanted), basis)
+    return studies

@@ -76,9 +76,9 @@ class Study:
     def models(self) -> list[ModelName]:
         """LCDM is always sampled, and comes first, since every Bayes factor is against it."""
         named = [REFERENCE, *self.config["models"]]
-        return list(
-            dict.fromkeys(map(ModelName, [m for m, _ in self.only] if self.only else named))
-        )
+        if self.only is not None:
+            named = [model for model, _ in self.only]
+        return list(dict.fromkeys(map(ModelName, named)))
 
     @cached_property
     def axes(self) -> list[list[str]]:

@@ -1,10 +1,11 @@
 """Small studies beside the main one, which tensions, sensitivity and crosscheck need sampled."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 
 from wzgrid.core.errors import WzgridError, suggestion
-from wzgrid.study.data_pairs import TENSION, tension_study
+from wzgrid.study.data_pairs import tension_studies
 from wzgrid.study.grid import Study
 from wzgrid.study.variations import prior_variations
 
@@ -36,8 +37,25 @@ def _crosscheck_studies(study: Study) -> dict[str, Study]:
     }
 
 
-def side_studies(study: Study, only: str | None = None) -> dict[str, Study]:
-    """By their folders under the study's own. `only` spares the vetting of other sides' models."""
-    variations = (one for one in prior_variations(study) if only in (None, one.side))
-    studies = {variation.side: variation.study(study) for variation in variations}
-    return studies | {TENSION: tension_study(study)} | _crosscheck_studies(study)
+class SideStudies(Mapping[str, Study]):
+    """By their folders under the study's own.
+
+    A variation of the priors is made only when it is asked for, since its models must be vetted.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._variations = {variation.side: variation for variation in prior_variations(study)}
+        self._made = tension_studies(study) | _crosscheck_studies(study)
+        self._folders = [*self._variations, *self._made]
+
+    def __getitem__(self, side: str) -> Study:
+        if side not in self._made:
+            self._made[side] = self._variations[side].study(self._study)
+        return self._made[side]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._folders)
+
+    def __len__(self) -> int:
+        return len(self._folders)

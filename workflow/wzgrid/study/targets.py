@@ -6,7 +6,7 @@ from pathlib import Path
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.files import write_text
 from wzgrid.core.fingerprint import stage
-from wzgrid.study.data_pairs import tension_pairs, tension_study
+from wzgrid.study.data_pairs import tension_pairs, tension_studies
 from wzgrid.study.grid import Study
 from wzgrid.study.variations import prior_variations
 
@@ -41,7 +41,8 @@ def _cells(*studies: Study) -> list[object]:
 
 def target_fingerprint(study: Study, target: str) -> str:
     if target == "tension":
-        return stage("wzgrid.analysis.tension", tension_pairs(study), _cells(tension_study(study)))
+        cells = _cells(*tension_studies(study).values())
+        return stage("wzgrid.analysis.tension", tension_pairs(study), cells)
     shared = study.config[target], study.picked(target), study.model_prior, study.z_max
     if target == "calibration":
         return stage("wzgrid.analysis.false_alarms", shared, _cells(study))

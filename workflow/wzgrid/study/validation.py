@@ -13,6 +13,7 @@ from wzgrid.study.grid import Study
 from wzgrid.study.models import Models
 from wzgrid.study.sources import Sources
 from wzgrid.study.spec import Importance, TheoryKind
+from wzgrid.study.written_priors import check_ranges_apply, check_truths
 
 MAX_CELLS, MAX_NAME = 5000, 200
 _AVERAGES = ("average", "average_no_lcdm")
@@ -26,6 +27,8 @@ def study_from(config: Config) -> Study:
     _check_grid(study)
     _check_models(study)
     _check_parameters(study)
+    check_ranges_apply(study)
+    check_truths(study)
     _check_foreign(study)
     if study.theory == TheoryKind.CAMB and isinstance(study.sampler, Importance):
         raise WzgridError(

@@ -3,18 +3,25 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
+from wzgrid.core.arrays import Range
 from wzgrid.core.errors import WzgridError, suggestion
 from wzgrid.cosmology.dark_energy.catalogue import BUILT_IN
 from wzgrid.cosmology.dark_energy.definitions import from_definition
+from wzgrid.cosmology.dark_energy.model import DarkEnergyModel
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.model import ModelName
-from wzgrid.cosmology.parameters import Normal, Parameter
+from wzgrid.cosmology.parameters import Parameter
+from wzgrid.study.config import schema
 from wzgrid.study.grid import Study
 from wzgrid.study.models import Models
+from wzgrid.study.widening import doubled, halved, widest_sound, with_parameters
 
 OWN_PRIORS = "other priors on your own parameters"
+WIDER_PRIORS = "wider priors on your own parameters"
+Ranges = dict[str, list[float]]
 
 
 @dataclass(frozen=True)
@@ -29,39 +36,67 @@ class Variation:
     """To the config. They are worked out late, since a formula must be vetted for them."""
     may_narrow: bool = True
 
+    def attempt(self, main: Study) -> tuple[Study, dict[str, str]]:
+        """The side study of the models that can take these priors, and why the others cannot."""
+        chosen, refusals = main.picked("sensitivity"), {}
+        try:
+            changes = self.changes()
+        except WzgridError as error:
+            changes, refusals = {}, dict.fromkeys(map(str, self.models), str(error))
+        side = main.varied(self.side, [*chosen], **changes)
+        for model in self.models:
+            try:
+                side.definitions.dark_energy(model)
+            except WzgridError as error:
+                refusals[model] = f"With {_described(side.definitions, model)}: {error}"
+        cells = tuple((m, c) for c in chosen for m in self.models if m not in refusals)
+        return replace(side, only=cells), refusals
+
     def study(self, main: Study) -> Study:
-        chosen = main.picked("sensitivity")
-        cells = tuple((model, combination) for combination in chosen for model in self.models)
-        return replace(main.varied(self.side, [*chosen], **self.changes()), only=cells)
+        return self.attempt(main)[0]
+
+
+def unvetted(models: Models, model: ModelName) -> DarkEnergyModel:
+    """A model's dark energy with nothing held, at no cost."""
+    if model.dark_energy in BUILT_IN:
+        return BUILT_IN[model.dark_energy](models.ranges)
+    return from_definition(models.config["dark_energy"][model.dark_energy], models.ranges)
 
 
 def _own_priors(models: Models, model: ModelName) -> tuple[Parameter, ...]:
-    """Of the sampled parameters that a model adds to LCDM's, without vetting its formula."""
-    name, config = model.dark_energy, models.config
-    if name in BUILT_IN:
-        dark_energy = BUILT_IN[name](models.ranges)
-    else:
-        dark_energy = from_definition(config["dark_energy"][name], models.ranges)
+    """Of the sampled parameters that a model adds to LCDM's."""
     added = (EXTENSIONS[n].parameter.uniform(models.range(n)) for n in model.extensions)
-    held = (p.holding(config["fixed"]) for p in (*dark_energy.parameters, *added))
+    own = (*unvetted(models, model).parameters, *added)
+    held = (parameter.holding(models.config["fixed"]) for parameter in own)
     return tuple(parameter for parameter in held if parameter.sampled)
 
 
-def _halved(parameter: Parameter) -> list[float]:
-    """Half of its range, as nearly centred on LCDM's value as the range allows."""
-    low, high = parameter.bounds
-    centre, quarter = parameter.in_lcdm, (high - low) / 4
-    centre = (low + high) / 2 if centre is None else min(max(centre, low + quarter), high - quarter)
-    return [round(centre - quarter, 12), round(centre + quarter, 12)]
+def _described(models: Models, model: ModelName) -> str:
+    return " and ".join(f"{p.name} {p.prior}" for p in _own_priors(models, model))
 
 
-def _require_ranges(where: str, ranges: dict[str, list[float]]) -> None:
-    for low, high in (limits for limits in ranges.values() if limits[0] >= limits[1]):
-        raise WzgridError(f"sensitivity.{where}: [{low}, {high}] is not a range.")
+def _require_ranges(where: str, ranges: Ranges) -> None:
+    for low, high in ranges.values():
+        if low >= high:
+            raise WzgridError(f"sensitivity.{where}: [{low}, {high}] is not a range.")
 
 
-def _other_ranges(study: Study) -> Iterator[dict[str, list[float]]]:
-    settings = study.config["sensitivity"]
+def _is_wider(ranges: Ranges, usual: dict[str, Range]) -> bool:
+    """Whether it has a longer range for any of these parameters."""
+    shared = ranges.keys() & usual.keys()
+    return any(ranges[n][1] - ranges[n][0] > usual[n][1] - usual[n][0] for n in shared)
+
+
+def _allowed(name: str) -> Range:
+    """How far the schema lets a range under `priors` reach."""
+    rule = schema()["properties"]["priors"]["properties"][name]
+    ends = rule.get("items") or schema()["$defs"]["w_range"]["items"]
+    return ends["minimum"], ends["maximum"]
+
+
+def _other_ranges(study: Study) -> Iterator[Ranges]:
+    """The listed ones, each extension's halved, and twice each range that none of them widens."""
+    settings, models = study.config["sensitivity"], study.definitions
     listed = {"w_ranges": [{"w": w} for w in settings["w_ranges"]], "priors": settings["priors"]}
     for where, entries in listed.items():
         for ranges in entries:
@@ -69,7 +104,11 @@ def _other_ranges(study: Study) -> Iterator[dict[str, list[float]]]:
             yield ranges
     for name, extension in EXTENSIONS.items():
         if not any(name in ranges for ranges in settings["priors"]):
-            yield {name: _halved(extension.parameter.uniform(study.definitions.range(name)))}
+            yield {name: halved(extension.parameter.uniform(models.range(name)))}
+    for names in (["w"], ["w0", "wa"], *([name] for name in EXTENSIONS)):
+        usual = {name: models.range(name) for name in names}
+        if not any(_is_wider(ranges, usual) for ranges in chain(*listed.values())):
+            yield {name: doubled(usual[name], _allowed(name)) for name in names}
 
 
 def _range_variations(study: Study) -> Iterator[Variation]:
@@ -87,34 +126,36 @@ def _range_variations(study: Study) -> Iterator[Variation]:
 
 def _own_changes(study: Study, name: str) -> dict[str, Any]:
     """The configured ranges of one of the user's models, or else each of its priors halved."""
-    definition = study.config["dark_energy"][name]
     chosen = study.config["sensitivity"]["parameters"].get(name) or {
-        p.name: {"normal": [p.prior.mean, p.prior.sd / 2]}
-        if isinstance(p.prior, Normal)
-        else _halved(p)
-        for p in study.definitions.dark_energy(name).parameters
-        if p.sampled
+        p.name: halved(p) for p in study.definitions.dark_energy(name).parameters if p.sampled
     }
-    changed = definition | {"parameters": definition["parameters"] | chosen}
-    return {"dark_energy": study.config["dark_energy"] | {name: changed}}
+    return with_parameters(study.config, name, chosen)
+
+
+def _wider_changes(study: Study, name: str) -> dict[str, Any]:
+    return with_parameters(study.config, name, widest_sound(study.config, name))
 
 
 def _own_variations(study: Study) -> Iterator[Variation]:
     own = {name: entry.get("parameters", {}) for name, entry in study.config["dark_energy"].items()}
-    for name, ranges in study.config["sensitivity"]["parameters"].items():
+    listed = study.config["sensitivity"]["parameters"]
+    known = [f"{model}.{parameter}" for model in own for parameter in own[model]]
+    for name, ranges in listed.items():
         _require_ranges(f"parameters.{name}", ranges)
-        known = [f"{model}.{parameter}" for model in own for parameter in own[model]]
-        for unknown in (key for one in ranges if (key := f"{name}.{one}") not in known):
+        if unknown := [key for one in ranges if (key := f"{name}.{one}") not in known]:
             raise WzgridError(
-                f"sensitivity.parameters: {unknown} is no parameter under `dark_energy`. "
-                f"{suggestion(unknown, known)}"
+                f"sensitivity.parameters: {unknown[0]} is no parameter under `dark_energy`. "
+                f"{suggestion(unknown[0], known)}"
             )
     for name, parameters in own.items():
-        if parameters.keys() - study.config["fixed"].keys():
-            models = [model for model in study.models if model.dark_energy == name]
-            yield Variation(
-                f"side/own_{name}/", OWN_PRIORS, models, partial(_own_changes, study, name)
-            )
+        models = [model for model in study.models if model.dark_energy == name]
+        if not (models and parameters.keys() - study.config["fixed"].keys()):
+            continue
+        yield Variation(f"side/own_{name}/", OWN_PRIORS, models, partial(_own_changes, study, name))
+        usual = {p.name: p.bounds for p in unvetted(study.definitions, models[0]).parameters}
+        if not _is_wider(listed.get(name, {}), usual):
+            changes = partial(_wider_changes, study, name)
+            yield Variation(f"side/wider_{name}/", WIDER_PRIORS, models, changes)
 
 
 def _node_variation(study: Study) -> Variation:

@@ -41,6 +41,13 @@ class Answer:
     def is_rival(self) -> bool:
         return self.model != REFERENCE
 
+    @property
+    def is_led_by_prior(self) -> bool:
+        """Whether the prior has a say in every parameter of a formula for w."""
+        own = [p for p in self.own if p.role == Role.DARK_ENERGY]
+        measured = any(self.values[p.name].constraint == Kind.DATA for p in own)
+        return bool(own) and not measured and pd.isna(self.evidence.nodes)
+
     def measures(self, parameter: Parameter) -> bool:
         row = self.values.get(parameter.name)
         return row is not None and row.constraint != Kind.PRIOR

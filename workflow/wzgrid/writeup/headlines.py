@@ -9,6 +9,7 @@ from wzgrid.writeup.bayes_table import missing, verdict
 from wzgrid.writeup.findings import conclusion, failed_cells, misfits
 from wzgrid.writeup.parameter_table import against_lcdm
 from wzgrid.writeup.printed import LEANS, SPIKE, joined, words
+from wzgrid.writeup.settings import setting_notes
 
 MOST_LINES, MOST_WARNINGS = 25, 4
 _MOST_PARAMETERS = 4
@@ -57,12 +58,13 @@ def screen_findings(study: Study) -> list[str]:
     others = [combination_label(study, c) for c in answers.unfitted][MOST_WARNINGS:]
     warnings = [
         origin_note(study, study.dataset_names),
+        " ".join(setting_notes(study)),
         *misfits(answers)[:MOST_WARNINGS],
         f"Nor does any model fit {'; '.join(others)}." if others else "",
         *_first(failed_cells(answers), MOST_WARNINGS, "failed cells"),
     ]
     lines: list[str] = []
-    room = MOST_LINES - len(warnings) - 1
+    room = MOST_LINES - len(list(filter(None, warnings))) - 1
     for combination in study.picked("figures"):
         part = _combination(answers, combination, room)
         if len(lines) + len(part) > room:

@@ -128,12 +128,14 @@ class PrintedTable:
     rows: list[list[Printed]]
     alignment: str
     """LaTeX's letters for the columns."""
+    notes: tuple[str, ...] = ()
+    """Sentences that go under it."""
 
     @property
     def footnotes(self) -> list[str]:
         used = {entry.latex for row in self.rows for entry in row}
         marks = (mark for mark in _MARKS if any(_mark(mark).latex in entry for entry in used))
-        return [f"{mark} {_MARKS[mark]}" for mark in marks]
+        return [f"{mark} {_MARKS[mark]}" for mark in marks] + list(self.notes)
 
     def markdown(self) -> str:
         header, *rows = ([entry.text for entry in row] for row in [self.header, *self.rows])

@@ -36,8 +36,8 @@ def _departure(single: pd.DataFrame) -> list[str]:
         )
     if unfair := [model for model in single["model"].unique() if model not in set(fair["model"])]:
         lines.append(
-            f"In {', '.join(map(model_label, unfair))} the prior keeps w on one side of −1, so the "
-            "side is no finding: judge by ln B and Δχ²."
+            f"In {', '.join(map(model_label, unfair))} the prior keeps w away from −1 or on one "
+            "side of it, so the side is no finding: judge by ln B and Δχ²."
         )
     return lines
 
@@ -66,7 +66,11 @@ def _history(subject: str, band: pd.DataFrame, cross: pd.Series) -> list[str]:
 
 
 def shape_findings(
-    bands: pd.DataFrame, crossing: pd.DataFrame, ln_z: dict[str, float], combination: str
+    bands: pd.DataFrame,
+    crossing: pd.DataFrame,
+    ln_z: dict[str, float],
+    combination: str,
+    led_by_prior: set[str],
 ) -> list[str]:
     """Of the average without LCDM or, if priors would speak in that, of the likeliest model."""
     bands, crossing = (rows_of(table, combination=combination) for table in (bands, crossing))
@@ -76,12 +80,16 @@ def shape_findings(
         return []
     models, crossings = list(single["model"].unique()), crossing.set_index("model")
     forced = [model for model in models if crossings["prior_p_cross"][model] > SETTLED]
-    some_held = len(models) < len(ln_z.keys() - {REFERENCE})
-    subject = max(models, key=ln_z.__getitem__)
-    name = model_label(subject) + ", the likeliest model with a free w" * (len(models) > 1)
-    if len(models) > 1 and not (forced or some_held) and AVERAGE_WITHOUT_LCDM in crossings.index:
-        subject, name = AVERAGE_WITHOUT_LCDM, "the average without ΛCDM"
-    lines = _history(f"In {name}", rows_of(free, model=subject), crossings.loc[subject])
+    lines = []
+    if measured := [model for model in models if model not in led_by_prior]:
+        subject = max(measured, key=ln_z.__getitem__)
+        name = model_label(subject)
+        if len(models) > 1:
+            name += ", the likeliest model whose w the data set"
+            all_measured = len(measured) == len(ln_z.keys() - {REFERENCE})
+            if all_measured and not forced and AVERAGE_WITHOUT_LCDM in crossings.index:
+                subject, name = AVERAGE_WITHOUT_LCDM, "the average without ΛCDM"
+        lines = _history(f"In {name}", rows_of(free, model=subject), crossings.loc[subject])
     if forced:
         names = ", ".join(map(model_label, forced))
         lines.append(f"In {names} the prior makes w cross −1, whatever the data.")

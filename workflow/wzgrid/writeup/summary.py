@@ -25,6 +25,7 @@ from wzgrid.writeup.findings import (
 from wzgrid.writeup.parameter_table import LEGEND
 from wzgrid.writeup.prior_rows import model_prior_rows
 from wzgrid.writeup.published import desi_findings, paper_findings
+from wzgrid.writeup.settings import summary_notes
 from wzgrid.writeup.shape import shape_findings
 from wzgrid.writeup.target_findings import SECTIONS
 
@@ -57,6 +58,7 @@ def _combination(answers: Answers, combination: str, level: int) -> Iterator[Blo
 def _answer(answers: Answers, detailed: list[str], options: str) -> Iterator[Block]:
     study = answers.study
     yield origin_note(study, study.dataset_names)
+    yield " ".join(summary_notes(study))
     yield [*misfits(answers), *failed_cells(answers)]
     if answers.unfitted:
         yield "Check the units and errors of data that no model fits."
@@ -67,7 +69,8 @@ def _answer(answers: Answers, detailed: list[str], options: str) -> Iterator[Blo
     for combination in detailed:
         yield from _combination(answers, combination, 2)
         ln_z = finished_evidences(answers.evidences, combination)
-        lines = shape_findings(bands, crossing, ln_z, combination)
+        led = {one.model for one in answers.by_combination[combination] if one.is_led_by_prior}
+        lines = shape_findings(bands, crossing, ln_z, combination, led)
         if lines and combination not in answers.unfitted:
             yield Heading("The shape of w(z)", 3)
             yield lines

@@ -5,13 +5,16 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
-from wzgrid.analysis.sensitivity import BASELINE, MODEL_PRIOR, UNCHANGED
+from wzgrid.analysis.sensitivity import BASELINE, IMPOSSIBLE, MODEL_PRIOR, UNCHANGED
 from wzgrid.analysis.tables import combination_label, model_label, read_table, with_error
 from wzgrid.cosmology.model import REFERENCE
-from wzgrid.study.data_pairs import tension_study
+from wzgrid.study.data_pairs import shared_basis, tension_pairs
 from wzgrid.study.grid import Study
 from wzgrid.writeup.document import Block
 from wzgrid.writeup.findings import extreme, rows_of
+from wzgrid.writeup.printed import Row
+
+_NOTABLE_CUT = 0.01
 
 
 def _models(names: pd.Series) -> str:
@@ -26,26 +29,40 @@ def _remarks(rows: pd.DataFrame) -> str:
     return missing + "".join(f" Beware: {warning} these data." for warning in warnings)
 
 
+def _evidence_ratios(row: pd.Series) -> str:
+    return f"ln R = {row.ln_r:+.2f}, ln S = {row.ln_suspiciousness:+.2f}"
+
+
+def _pair_finding(rows: pd.DataFrame) -> str:
+    """The tension in the first model that has one, and the least in any."""
+    if (rows := rows.dropna(subset="ln_r")).empty:
+        return "no result."
+    if (found := rows.dropna(subset="sigma")).empty:
+        own = rows.iloc[0]
+        return (
+            f"{_evidence_ratios(own)} in {model_label(own.model)}. There is no σ, since the number "
+            f"of parameters that both constrain, {own.dimensions:z.1f} ± {own.dimensions_err:.1f}, "
+            "is too small or too uncertain."
+        )
+    own, least = found.iloc[0], extreme(found, "sigma", -1)
+    line = f"{own.sigma:.1f}σ in {model_label(own.model)} ({_evidence_ratios(own)})"
+    if least.model != own.model:
+        line += f", and least in {model_label(least.model)}, at {least.sigma:.1f}σ"
+    if len(lacking := rows[rows["sigma"].isna()]):
+        line += f". In {_models(lacking['model'])} the two share too few parameters for a σ"
+    return f"{line}."
+
+
 def tension(study: Study) -> Iterator[Block]:
     lines = []
-    for pair, rows in read_table(study, "tension").groupby(["first", "second"], sort=False):
-        first, second = (combination_label(study, str(side)) for side in pair)
-        if (found := rows.dropna(subset="sigma")).empty:
-            ending = "constrain nothing in common" if rows["ln_r"].notna().any() else "failed"
-            lines.append(f"{first} and {second} {ending}.{_remarks(rows)}")
-            continue
-        own, least = found.iloc[0], extreme(found, "sigma", -1)
-        line = (
-            f"Between {first} and {second}: {own.sigma:.1f}σ in {model_label(own.model)} "
-            f"(ln R = {own.ln_r:+.2f}, ln S = {own.ln_suspiciousness:+.2f})"
-        )
-        eased = f", and least in {model_label(least.model)}, at {least.sigma:.1f}σ"
-        lines.append(f"{line}{eased * (least.model != own.model)}.{_remarks(rows)}")
+    for sides, rows in read_table(study, "tension").groupby(["first", "second"], sort=False):
+        first, second = (combination_label(study, str(side)) for side in sides)
+        lines.append(f"Between {first} and {second}: {_pair_finding(rows)}{_remarks(rows)}")
     yield lines
-    if tension_study(study).shared_basis.has_recombination:
+    if any(shared_basis(study, pair).has_recombination for pair in tension_pairs(study)):
         yield (
-            "Every side has the priors on the physical densities. They bound the sound horizon, "
-            "so BAO alone constrain H0 here."
+            "Both sides of a pair have the priors of their joint. Where those are on the physical "
+            "densities they bound the sound horizon, so BAO alone then constrain H0."
         )
 
 
@@ -73,15 +90,24 @@ def calibration(study: Study) -> Iterator[Block]:
     yield lines
 
 
+def _varied_factor(row: Row) -> str:
+    text = f"{row.ln_bayes:+z.2f} with {row.variation if pd.isna(row.prior) else row.prior}"
+    if row.posterior_cut > _NOTABLE_CUT:
+        text += f", which cuts off {row.posterior_cut:.0%} of the posterior"
+    return text
+
+
 def _moved_factors(rows: pd.DataFrame) -> Iterator[str]:
-    """Each model's ln B under each prior that was run for it."""
+    """Each model's ln B under each prior that was run for it, and the priors that could not be."""
     own = (rows["variation"] != BASELINE) & ~rows["variation"].str.startswith(MODEL_PRIOR)
     varied = rows[own & (rows["method"] != UNCHANGED)].dropna(subset="ln_bayes_change")
     for model, found in varied.groupby("model", sort=False):
         usual = (found["ln_bayes"] - found["ln_bayes_change"]).iloc[0]
-        pairs = zip(found["ln_bayes"], found["prior"].fillna(found["variation"]), strict=True)
-        others = (f"{ln_bayes:+z.2f} with {prior}" for ln_bayes, prior in pairs)
-        yield f"{model_label(str(model))}: ln B = {usual:+z.2f} becomes {'; '.join(others)}."
+        others = "; ".join(map(_varied_factor, found.itertuples()))
+        yield f"{model_label(str(model))}: ln B = {usual:+z.2f} becomes {others}."
+    for row in rows_of(rows, method=IMPOSSIBLE).itertuples():
+        name = model_label(str(row.model))
+        yield f"{name} cannot take the variation “{row.variation}”. {row.failure}"
     if len(rest := rows[~rows["model"].isin([REFERENCE, *varied["model"]])]):
         yield f"No other prior on its parameters gave a result for {_models(rest['model'])}."
 
@@ -110,7 +136,7 @@ def sensitivity(study: Study) -> Iterator[Block]:
                 f"runs from {odds.min():.3f} to {odds.max():.3f}."
             )
         band = rows_of(averages, combination=str(combination))
-        yield (line + _moved_band(band) + _remarks(rows)).strip()
+        yield (line + _moved_band(band) + _remarks(rows[rows["method"] != IMPOSSIBLE])).strip()
 
 
 SECTIONS: dict[str, tuple[str, Callable[[Study], Iterator[Block]]]] = {

@@ -1,0 +1,90 @@
+"""Priors of half and of twice the width, the latter as far as a user's model is sound."""
+
+from collections.abc import Iterator
+from math import inf
+from typing import Any
+
+from wzgrid.core.arrays import Range
+from wzgrid.core.errors import WzgridError
+from wzgrid.cosmology.parameters import Normal, Parameter
+from wzgrid.study.config import Config
+from wzgrid.study.models import Models
+
+Written = Any
+"""A prior as a config gives it: [low, high], or {"normal": [mean, sd]}."""
+_STRIDES = (1, 1 / 2, 1 / 4)
+"""The shares of a widening that are tried in turn."""
+
+
+def _rounded(*values: float) -> list[float]:
+    return [round(value, 12) for value in values]
+
+
+def halved(parameter: Parameter) -> Written:
+    """Half of its prior's width. A range is as nearly centred on LCDM's value as it can be."""
+    if isinstance(parameter.prior, Normal):
+        return {"normal": [parameter.prior.mean, parameter.prior.sd / 2]}
+    low, high = parameter.bounds
+    centre, quarter = parameter.in_lcdm, (high - low) / 4
+    centre = (low + high) / 2 if centre is None else min(max(centre, low + quarter), high - quarter)
+    return _rounded(centre - quarter, centre + quarter)
+
+
+def doubled(bounds: Range, limits: Range = (-inf, inf)) -> list[float]:
+    """Twice the range, within limits. It keeps its sign, as a mass or a redshift must."""
+    low, high = bounds
+    width = high - low
+    down = width / 2
+    if 0 <= low <= width / 2:
+        down = 0.0
+    elif -width / 2 <= high <= 0:
+        down = width
+    return _rounded(max(low - down, limits[0]), min(high + width - down, limits[1]))
+
+
+def with_parameters(config: Config, name: str, priors: dict[str, Written]) -> Config:
+    """The change to a config that gives one of the user's models these priors."""
+    definition = config["dark_energy"][name]
+    changed = definition | {"parameters": definition["parameters"] | priors}
+    return {"dark_energy": config["dark_energy"] | {name: changed}}
+
+
+def _is_sound(config: Config, name: str, priors: dict[str, Written]) -> bool:
+    try:
+        Models(config | with_parameters(config, name, priors)).dark_energy(name)
+    except WzgridError:
+        return False
+    return True
+
+
+def _wider(parameter: Parameter, strides: tuple[float, float]) -> Written:
+    """With each end moved by a share of the way to the doubled range's."""
+    if isinstance(normal := parameter.prior, Normal):
+        return {"normal": [normal.mean, normal.sd * (1 + max(strides))]}
+    ends = zip(parameter.bounds, doubled(parameter.bounds), strides, strict=True)
+    return _rounded(*(old + stride * (new - old) for old, new, stride in ends))
+
+
+def _strides_in_turn() -> Iterator[tuple[float, float]]:
+    """Pairs for the two ends of a range, from the widest."""
+    pairs = [(down, up) for down in (*_STRIDES, 0) for up in (*_STRIDES, 0) if down or up]
+    return iter(sorted(pairs, key=sum, reverse=True))
+
+
+def widest_sound(config: Config, name: str) -> dict[str, Written]:
+    """Each prior of a user's model at twice its width, or at as much of that as passes vetting."""
+    free = [p for p in Models(config).dark_energy(name).parameters if p.sampled]
+    priors = {parameter.name: _wider(parameter, (1, 1)) for parameter in free}
+    if _is_sound(config, name, priors):
+        return priors
+    priors = {}
+    for parameter in free:
+        refused = [_wider(parameter, (0, 0))]
+        for wider in (_wider(parameter, strides) for strides in _strides_in_turn()):
+            if wider not in refused and _is_sound(config, name, priors | {parameter.name: wider}):
+                priors[parameter.name] = wider
+                break
+            refused.append(wider)
+    if not priors:
+        raise WzgridError(f"{name} is not sound under any wider prior that was tried.")
+    return priors
