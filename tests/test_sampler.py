@@ -13,9 +13,11 @@ class Gaussians:
     """A sum of round Gaussians on the unit cube, whose evidence is a product of error functions."""
 
     amplitudes = np.empty(0, int)
+    slopes = np.empty((2, 0), int)
 
     def __init__(self, modes, loose, rugged=False):
         self.modes, self.loose, self.rugged = modes, np.array(loose), rugged
+        self.extents = np.tile([[0.5], [12**-0.5]], len(loose))
 
     def trends(self, unit):
         return unit[self.loose]

@@ -137,6 +137,8 @@ class Parameter:
     logarithmic: bool = False
     """Whether posteriors are straighter in its logarithm."""
     unit: str = ""
+    scaled_by: str = ""
+    """An amplitude, if posteriors are straighter in the product of the two."""
 
     @property
     def sampled(self) -> bool:

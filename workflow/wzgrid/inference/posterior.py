@@ -11,12 +11,14 @@ from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.parameters import NORMAL_REACH, Normal, Parameter, Role
 from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet, needs_of
+from wzgrid.inference.importance.transport import SLOPE
 from wzgrid.theory.background import MATTER_GUESS, inside_prior
 from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.fast import FastTheory
 from wzgrid.theory.prediction import Prediction
 from wzgrid.theory.products import Needs
 
+_NORMAL_MARGIN = 1.2
 _MIMIC_Z = np.array([0.0, 0.25, 0.5, 0.9, 1.4, 2.3, 1090.0])
 _MIMIC_WEIGHTS = np.array([[0, 0.03, 0.1, 0.27, 0.2, 0.4], [0.25, 0.35, 0.25, 0.15, 0, 0]])
 """Roughly where BAO, and where supernovae, measure H(z), among all but the last redshift."""
@@ -59,6 +61,26 @@ def _has_thin_ridge(prior: Prior) -> bool:
     return model.nodes is None or basis.has_recombination
 
 
+def _extent(parameter: Parameter) -> tuple[float, float]:
+    """The centre and width along its axis of a Gaussian that covers its prior.
+
+    A normal prior fills a small part of its axis, and few uniform draws would meet several.
+    """
+    prior, (low, high) = parameter.distribution, parameter.bounds
+    if isinstance(prior, Normal) and not (parameter.logarithmic or _is_loose(parameter)):
+        width = _NORMAL_MARGIN * prior.sd / (high - low)
+        if width < SLOPE and low < prior.mean < high:
+            return (prior.mean - low) / (high - low), width
+    return 0.5, SLOPE
+
+
+def _slopes(prior: Prior) -> Array:
+    """The axes of the parameters that are `scaled_by` another, and below them those others'."""
+    axes = {name: axis for axis, name in enumerate(prior.names)}
+    pairs = [(axes[p.name], axes[p.scaled_by]) for p in prior.sampled if p.scaled_by in axes]
+    return np.array(pairs, int).reshape(-1, 2).T
+
+
 def _from_unit(parameter: Parameter, unit: Array) -> tuple[Array, Array | float]:
     """A parameter along its axis of the unit cube, and ln of the prior density along that axis."""
     prior, (low, high) = parameter.distribution, parameter.bounds
@@ -87,6 +109,8 @@ class Posterior:
         self.loose = np.array([_is_loose(parameter) for parameter in prior.sampled], bool)
         self.rugged = prior.dark_energy.rugged or _has_thin_ridge(prior)
         self.amplitudes = np.flatnonzero(np.isin(prior.names, prior.dark_energy.amplitudes))
+        self.extents = np.reshape([_extent(parameter) for parameter in prior.sampled], (-1, 2)).T
+        self.slopes = _slopes(prior)
 
     def with_data(self, datasets: list[DataSet]) -> Self:
         """The same posterior on simulated copies of its (compressed) data sets."""

@@ -9,7 +9,7 @@ import numpy as np
 from wzgrid.core.arrays import Array
 from wzgrid.inference.importance.mixture import Mixture
 from wzgrid.inference.importance.patches import patched
-from wzgrid.inference.importance.transport import SLOPE, Shear, Target, Transport
+from wzgrid.inference.importance.transport import SLOPE, Bend, Shear, Target, Transport
 from wzgrid.inference.weights import capped, effective_size, thinned, typical_weight
 
 _WIDE_SHARE, _SPREAD_SHARE, _DEFENSIVE_SHARE = 0.15, 0.15, 0.15
@@ -31,14 +31,16 @@ class Proposal:
     mixture: Mixture
     transport: Transport
     shear: Shear
+    bend: Bend
     moments: Mixture
     """One Gaussian fitted under the transport without its measurements."""
     patches: Mixture | None = None
 
     @classmethod
     def prior(cls, target: Target) -> Self:
-        unit = Mixture.single(np.zeros(len(target.loose)), np.eye(len(target.loose)))
-        return cls(target, unit, Transport(target), Shear(target), unit)
+        centres, widths = target.extents
+        unit = Mixture.single((centres - 0.5) / SLOPE, np.diag((widths / SLOPE) ** 2))
+        return cls(target, unit, Transport(target), Shear(target), Bend(target), unit)
 
     @cached_property
     def _fitted(self) -> Mixture:
@@ -83,14 +85,16 @@ class Proposal:
         )
         placed, stretch = self.transport.forward(fitted)
         unit = np.hstack([placed, plain.forward(np.hstack(others))[0]])
-        # All parts but the whole prior are sheared.
+        # All parts but the whole prior are sheared and bent.
         shift, sheared = self.shear.shift(unit), slice(counts[0] + counts[1])
         unit[:, sheared] += shift[:, sheared]
-        straight = unit - shift
+        self.bend.forward(unit[:, sheared])
+        straight, bend_stretch = self.bend.inverse(unit)
+        straight -= shift
         x, plain_stretch = plain.inverse(straight)
         logs = np.empty((len(shares), size))
         logs[1] = mixtures[1].log_density(x) - plain_stretch
-        logs[2] = mixtures[2].log_density(x + shift / SLOPE) - plain_stretch
+        logs[2] = mixtures[2].log_density(x + (unit - straight) / SLOPE) - plain_stretch
         if len(self.transport.measured):
             rest, rest_stretch = self.transport.inverse(straight[:, counts[0] :])
             logs[0] = mixtures[0].log_density(np.hstack([fitted, rest])) - np.append(
@@ -98,6 +102,7 @@ class Proposal:
             )
         else:
             logs[0] = mixtures[0].log_density(x) - plain_stretch
+        logs[:2] -= bend_stretch
         peak = logs.max(axis=0)
         return unit, peak + np.log(shares @ np.exp(np.maximum(logs - peak, -50)))
 
@@ -105,6 +110,8 @@ class Proposal:
         weights = capped(weights)
         rows, weights = thinned(weights, 0.3 * typical_weight(weights), rng.random(len(weights)))
         unit, weights, loose = unit[:, rows], weights / weights.sum(), self.target.loose
+        bend = Bend.fit(self.target, unit, weights)
+        unit = bend.inverse(unit)[0]
         shear, shift = Shear.fit(self.target, unit, weights)
         unit = unit - shift
         transport = Transport.fit(self.target, unit, weights)
@@ -118,11 +125,11 @@ class Proposal:
         mixture = mixture.refitted(x, weights, steps=4)
         if len(x) > MANY_DIMENSIONS:
             mixture = mixture.denoised(effective_size(weights))
-        return type(self)(self.target, mixture, transport, shear, moments)
+        return type(self)(self.target, mixture, transport, shear, bend, moments)
 
     def mended(self, unit: Array, weights: Array, rng: np.random.Generator) -> Self:
         """With patches where these draws came out heaviest."""
         rows, weights = thinned(weights, weights.mean(), rng.random(len(weights)))
-        unit = unit[:, rows]
+        unit = self.bend.inverse(unit[:, rows])[0]
         x = self.transport.inverse(unit - self.shear.shift(unit))[0]
         return replace(self, patches=patched(self._fitted, self.patches, x, weights))

@@ -82,6 +82,11 @@ def _next_power(draws: Draws, low: float, high: float, wanted: float) -> float:
     return low
 
 
+def _prior_size(draws: Draws) -> float:
+    """The effective number of points from the part of the prior where L is not zero."""
+    return effective_size(from_logs(draws.log_ratio[draws.log_like > -np.inf]))
+
+
 def _least_size(target: Target) -> int:
     """The effective number of points that a fit of the proposal needs."""
     dimensions = len(target.loose)
@@ -105,6 +110,10 @@ def _tempered(proposal: Proposal, rng: np.random.Generator, power: float) -> tup
                 raise WzgridError("The likelihood is zero on nearly all of the prior.")
             size *= 4
             continue
+        if not reached and size < _MOST_DRAWS and _prior_size(draws) < wanted:
+            # A first fit to too few points can collapse beyond repair.
+            size *= 2
+            continue
         previous, reached = reached, _next_power(draws, reached, power, wanted)
         proposal = proposal.refitted(draws.x, from_logs(draws.log_weights(reached)), rng)
         logging.getLogger(__name__).debug("Tempering: L^%.3g after %d calls", reached, calls)
@@ -115,6 +124,8 @@ def _tempered(proposal: Proposal, rng: np.random.Generator, power: float) -> tup
         elif reached < 1.5 * previous:
             size = min(size * 5 // 4, _MOST_DRAWS)
             wanted = max(wanted * 4 // 5, least // (2 if size < _MOST_DRAWS else 8))
+        elif reached > 2 * previous and not target.rugged:
+            size = max(size * 2 // 3, 10 * least)
     raise WzgridError("The sampler could not find the posterior: it is too narrow or curved.")
 
 

@@ -27,6 +27,8 @@ _CAUTION, _LOOSEST, _FEW = np.array([0.3, 1.5, 3.0, 4.0]), 0.75, 5
 Beyond a few amplitudes it fades, since the others can then make up for any one.
 """
 _BLOCK, _RIDGE = 4096, 1e-3
+_LEAST_SCALE = 0.02
+"""Keeps a `Bend` finite where the coordinate that scales a slope is zero."""
 
 
 class Target(Protocol):
@@ -36,6 +38,10 @@ class Target(Protocol):
     """For each coordinate, whether the posterior may spread over its whole range."""
     amplitudes: Array
     """The loose coordinates that `responses` weighs, if any; the responses ignore their values."""
+    extents: Array
+    """(2, coordinates): the centre and standard deviation of a Gaussian that covers the prior."""
+    slopes: Array
+    """(2, pairs): tight coordinates, and for each the one by which the data see it multiplied."""
     rugged: bool
     """Whether it may have many narrow modes, which must be searched for."""
 
@@ -69,6 +75,42 @@ def _unsquash(unit: Array) -> tuple[Array, Array]:
     inner = np.log((1 + tanh) / (1 - tanh), dtype=np.float32) * np.float32(1.5 / (_LINEAR * scale))
     x = scale * np.sinh(np.arcsinh(inner) / 3)
     return x, _log_slope(x, tanh)
+
+
+@dataclass(frozen=True)
+class Bend:
+    """Divides each slope by a power of its scale, which turns a straight ridge into a hyperbola.
+
+    A foreground amp (l / pivot)^n is nearly linear in amp and amp n, so those two are Gaussian.
+    """
+
+    target: Target
+    centres: Array | float = 0.0
+    """The typical ln of each scale."""
+    powers: Array | float = 0.0
+
+    @classmethod
+    def fit(cls, target: Target, unit: Array, weights: Array) -> Self:
+        """Learn from points whose weights sum to one. On the prior the powers are zero."""
+        slopes, scales = np.log(np.abs(unit[target.slopes]) + _LEAST_SCALE)
+        centres = (scales @ weights)[:, None]
+        scales -= centres
+        powers = -(slopes * scales) @ weights / (scales**2 @ weights + 1e-12)
+        return cls(target, centres, powers.clip(0, 1)[:, None])
+
+    def _log_factors(self, unit: Array) -> Array:
+        scales = np.log(np.abs(unit[self.target.slopes[1]]) + _LEAST_SCALE)
+        return self.powers * (self.centres - scales)
+
+    def forward(self, unit: Array) -> None:
+        """Bend these points in place."""
+        unit[self.target.slopes[0]] *= np.exp(self._log_factors(unit))
+
+    def inverse(self, unit: Array) -> tuple[Array, Array]:
+        """Undo `forward`, and give ln of the factor by which that stretches volume."""
+        logs, straight = self._log_factors(unit), unit.copy()
+        straight[self.target.slopes[0]] /= np.exp(logs)
+        return straight, logs.sum(axis=0)
 
 
 @dataclass(frozen=True)
