@@ -5,7 +5,11 @@ import pytest
 from helpers import make_spec, stored_data
 from released_data import beside, chi2, with_spectra
 from scipy.interpolate import CubicSpline
+from scipy.stats import multivariate_normal
 from wzgrid.core.errors import WzgridError
+from wzgrid.cosmology.basis import PLANCK_2018
+from wzgrid.inference.importance.sampler import integrate
+from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.run import data_of
 
 UNIT = {"y_cal": 1.0, "A_act": 1.0, "P_act": 1.0}
@@ -135,3 +139,39 @@ def test_a_mock_of_a_subset_lacks_the_same_part(store, fiducial):
 def test_a_drop_without_meaning_is_refused_when_planning(entry, others, message):
     with pytest.raises(WzgridError, match=message):
         make_spec("LCDM", ["mine", *others], datasets={"mine": entry})
+
+
+@pytest.mark.parametrize(
+    ("dropped", "gone"), [("te", {"calTE"}), ("tt", {"amp_143", "n_143", "n_217", "amp_143x217"})]
+)
+def test_a_dropped_part_takes_its_nuisance_parameters_along(dropped, gone):
+    spec = make_spec("LCDM", ["mine"], datasets={"mine": without("planck_pr4", dropped)})
+    assert {"y_cal", "calEE"} <= set(spec.prior.names)
+    assert gone.isdisjoint(spec.prior.names)
+
+
+@pytest.mark.parametrize("amplitude", [0.0, 12.0, 50.0])
+def test_a_foregrounds_evidence_is_that_of_its_uniform_priors(store, emulator, amplitude):
+    """Against the amplitude's truncated Gaussian, integrated on a grid of indices."""
+    fixed = {name: PLANCK_2018[name] for name in ("ombh2", "omch2", "theta", "tau", "ns", "logA")}
+    fixed |= {"y_cal": 1, "calTE": 1, "calEE": 1, "amp_143": 20, "n_143": 1, "n_143x217": 1}
+    spec = make_spec("LCDM", ["planck_pr4"], fixed=fixed)
+    real = Posterior(spec.prior, data_of(spec, stored_data(spec)), emulator)
+
+    def predicted(amp, n, cross):
+        values = np.broadcast_arrays(np.atleast_1d(amp), n, cross)
+        points = dict(zip(["amp_217", "n_217", "amp_143x217"], values, strict=True))
+        return real.theory.predict(spec.prior.complete(points, len(values[0])))
+
+    (mock,) = (data.simulated(predicted(amplitude, 1.5, 9.0), 0, None) for data in real.datasets)
+    found = integrate(real.with_data([mock]), np.random.default_rng(0), 5000, 10**6)
+    term, indices, evidences = mock.terms[0], np.linspace(0, 5, 251), []
+    for n in indices:
+        base, *more = (term.matrix @ term.observable(predicted([0, 1, 0], n, [0, 0, 1]))).T
+        templates, residual = np.transpose(more) - base[:, None], term.data - base
+        best, (least,), *_ = np.linalg.lstsq(templates, residual)
+        covariance = np.linalg.inv(templates.T @ templates)
+        inside = multivariate_normal(best, covariance).cdf([50, 50], lower_limit=[0, 0])
+        volume = 2 * np.pi * np.sqrt(np.linalg.det(covariance)) / 50**2
+        evidences.append(np.exp(-least / 2) * volume * inside)
+    assert found.ln_z == pytest.approx(np.log(np.trapezoid(evidences, indices) / 5), abs=0.04)

@@ -122,6 +122,46 @@ def test_act_alone_and_with_planck(store, fiducial):
     assert chi2(cut, shifted)[1:] == pytest.approx([commander])
 
 
+FOREGROUNDS = {"amp_143": 20, "amp_217": 13, "amp_143x217": 10}
+FOREGROUNDS |= {"n_143": 1, "n_217": 1.3, "n_143x217": 1.3}
+
+
+def test_binned_camspec(store, fiducial):
+    data, unit = beside("planck_pr4"), {"y_cal": 1, "calTE": 1, "calEE": 1} | FOREGROUNDS
+    found = chi2(data, with_spectra(fiducial, **unit))
+    assert found[0] == pytest.approx(671.623, abs=1e-3)
+    assert found[1:] == chi2(beside("planck2018"), with_spectra(fiducial, **unit))[1:]
+    # Calibrations that undo a scaling of the spectra and foregrounds.
+    tt, te, ee, *_ = fiducial
+    scaled = {name: 4 * x if name.startswith("amp") else x for name, x in unit.items()}
+    scaled |= {"y_cal": 2, "calTE": 3, "calEE": 5}
+    assert chi2(data, with_spectra([4 * tt, 12 * te, 20 * ee], **scaled), 1) == pytest.approx(
+        found[:1]
+    )
+
+
+def test_the_forests_full_shape_takes_the_place_of_its_bao(store):
+    prediction = toy(plain := beside("desi_dr2"), 0.31, 101)
+    (values,), z = plain.terms[0].observable(prediction).T, plain.terms[0].observable.z
+    measured = np.loadtxt(store("desi_gaussian_bao_ALL_GCcomb_mean.txt"), usecols=1)
+    covariance = np.loadtxt(store("desi_gaussian_bao_ALL_GCcomb_cov.txt"))
+    # The file has D_H before D_M at this redshift.
+    measured[z == 2.33], cross = [8.600, 39.32], 0.225 * 0.066 * 0.33
+    covariance[-2:, -2:] = [[0.066**2, cross], [cross, 0.33**2]]
+    expected = (values - measured) @ np.linalg.solve(covariance, values - measured)
+    assert sum(chi2(beside("desi_dr2_lya_fs"), prediction)) == pytest.approx(expected)
+
+
+def test_des_y6_bao_is_its_table_and_holds_its_ends(store):
+    path = store("likelihood_DESY6_DR1tiles_noDESI.csv")
+    nodes, table = np.loadtxt(path, delimiter=",", skiprows=1).T
+    (term,), alphas = beside("des_y6_bao").terms, np.linspace(0.7, 1.3, 601)
+    found = 82.6382 - 2 * term.log_likelihood(20.384795 * alphas[None])
+    np.testing.assert_allclose(found, np.interp(alphas, nodes, table), atol=1e-3)
+    assert alphas[found.argmin()] == pytest.approx(0.969)
+    assert term.observable.rows == [("DM_over_rs", 0.851, "")]
+
+
 @pytest.mark.parametrize(
     ("name", "at_best_fit", "in_toy"),
     [
@@ -266,13 +306,14 @@ def test_the_smooth_basis_moves_ln_l_by_under_two_hundredths(store, emulator, na
 
 
 @pytest.mark.parametrize(
-    "names", [["planck2018", "planck_pr4_lensing"], ["act_dr6_lite", "planck2018", "act_lensing"]]
+    "names", [["planck_pr4", "planck_pr4_lensing"], ["act_dr6_lite", "planck2018", "act_lensing"]]
 )
 def test_projecting_onto_the_modes_changes_no_likelihood(store, emulator, names):
     datasets = [beside(name, *(other for other in names if other != name)) for name in names]
     prior = make_prior("LCDM")
     theory = FastTheory(prior, needs_of(datasets), emulator)
     point = PLANCK_BEST_FIT | {"theta": 1.041, "y_cal": 1.002, "A_act": 0.998, "P_act": 1.01}
+    point |= FOREGROUNDS | {"calTE": 1.01, "calEE": 0.98, "n_143": 0.1, "n_217": 4.9}
     fast = theory.predict(batch_of_one(point))
     whole = replace(fast, values={p: theory.modes[p] @ x for p, x in fast.values.items()})
     for data in datasets:

@@ -3,6 +3,7 @@
 NAMES = [
     "planck2015",
     "planck2018",
+    "planck_pr4",
     "act_dr6_lite",
     "cmb_early",
     "planck2018_lensing",
@@ -17,6 +18,8 @@ NAMES = [
     "sdss_baoplus",
     "desi_dr1",
     "desi_dr2",
+    "desi_dr2_lya_fs",
+    "des_y6_bao",
     "jla",
     "union3",
     "pantheon_plus",
