@@ -9,7 +9,7 @@ from wzgrid.inference.objective import Objective
 from wzgrid.inference.search_space import SearchSpace
 from wzgrid.study.config import default_priors
 
-LOST_CHI2 = 1.0
+LOST_CHI2 = 2.0
 """A wall counts if chi^2 would fall by more than this beyond it."""
 _NEAR, _BEYOND = 0.3, 5.0
 """In the posterior's standard deviations: what is at a wall, and how far past it to look."""

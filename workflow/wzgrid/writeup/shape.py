@@ -21,19 +21,21 @@ def _chance(probability: float) -> str:
     return f"{probability:.2f}"
 
 
-def _departure(single: pd.DataFrame) -> list[str]:
-    lines = []
-    if len(fair := single.dropna(subset="departure_sigma")):
+def _departure(single: pd.DataFrame, led_by_prior: set[str]) -> list[str]:
+    lines, fair = [], single.dropna(subset="departure_sigma")
+    if (fair["departure_sigma"] >= _NOTABLE_SIGMA).any():
         far = extreme(fair, "departure_sigma")
-        sigma = f"{far.departure_sigma:.1f}σ" + " or more" * (far.departure_sigma >= RESOLVED_SIGMA)
+        sigma = f"{far.departure_sigma:.1f}σ" + (
+            " or more" if far.departure_sigma >= RESOLVED_SIGMA else ""
+        )
         lines.append(
             f"Redshift by redshift, the clearest departure from w = −1 is in "
             f"{model_label(far.model)} at z = {far.z:g}, where w is "
             f"{'below' if far.p_phantom > 0.5 else 'above'} it at {sigma}. That makes no "
             "allowance for the search, and is not the significance of the model."
-            if far.departure_sigma >= _NOTABLE_SIGMA
-            else "At no redshift do the data put w clearly on one side of −1."
         )
+    elif set(fair["model"]) - led_by_prior:
+        lines.append("At no redshift do the data put w clearly on one side of −1.")
     if unfair := [model for model in single["model"].unique() if model not in set(fair["model"])]:
         lines.append(
             f"In {', '.join(map(model_label, unfair))} the prior keeps w away from −1 or on one "
@@ -72,7 +74,10 @@ def shape_findings(
     combination: str,
     led_by_prior: set[str],
 ) -> list[str]:
-    """Of the average without LCDM or, if priors would speak in that, of the likeliest model."""
+    """Of the average without LCDM or, if priors would speak in that, of the likeliest model.
+
+    No value of w is quoted from the models in `led_by_prior`.
+    """
     bands, crossing = (rows_of(table, combination=combination) for table in (bands, crossing))
     # Where the config holds w fixed, the data have no say.
     free = bands[bands["sd"] > 0]
@@ -93,4 +98,4 @@ def shape_findings(
     if forced:
         names = ", ".join(map(model_label, forced))
         lines.append(f"In {names} the prior makes w cross −1, whatever the data.")
-    return _departure(single) + lines
+    return _departure(single, led_by_prior) + lines

@@ -30,7 +30,7 @@ def _remarks(rows: pd.DataFrame) -> str:
 
 
 def _evidence_ratios(row: pd.Series) -> str:
-    return f"ln R = {row.ln_r:+.2f}, ln S = {row.ln_suspiciousness:+.2f}"
+    return f"ln R = {row.ln_r:+z.2f}, ln S = {row.ln_suspiciousness:+z.2f}"
 
 
 def _pair_finding(rows: pd.DataFrame) -> str:
@@ -40,16 +40,19 @@ def _pair_finding(rows: pd.DataFrame) -> str:
     if (found := rows.dropna(subset="sigma")).empty:
         own = rows.iloc[0]
         return (
-            f"{_evidence_ratios(own)} in {model_label(own.model)}. There is no σ, since the number "
-            f"of parameters that both constrain, {own.dimensions:z.1f} ± {own.dimensions_err:.1f}, "
-            "is too small or too uncertain."
+            f"{_evidence_ratios(own)} in {model_label(own.model)}. There is no σ, since the shared "
+            f"dimensionality, {own.dimensions:z.2f} ± {own.dimensions_err:.2f}, is too small or "
+            "noisy."
         )
     own, least = found.iloc[0], extreme(found, "sigma", -1)
     line = f"{own.sigma:.1f}σ in {model_label(own.model)} ({_evidence_ratios(own)})"
     if least.model != own.model:
         line += f", and least in {model_label(least.model)}, at {least.sigma:.1f}σ"
     if len(lacking := rows[rows["sigma"].isna()]):
-        line += f". In {_models(lacking['model'])} the two share too few parameters for a σ"
+        ratios = (
+            f"{model_label(str(x.model))} (ln R = {x.ln_r:+z.2f})" for x in lacking.itertuples()
+        )
+        line += f". The shared dimensionality is too small or noisy for a σ in {', '.join(ratios)}"
     return f"{line}."
 
 
