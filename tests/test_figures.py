@@ -362,7 +362,7 @@ def test_sensitivity_shows_every_variation(study):
         write(study, name, pd.concat(table.assign(variation=v, method=m) for v, m in pairs))
     figure = figure_of(study, "sensitivity")
     assert [text.get_text() for text in figure.legends[0].texts] == variations
-    assert "failed under: w in [-1.5, -0.5]. " in words(figure)
+    assert "missing under: w in [-1.5, -0.5]. " in words(figure)
 
 
 def test_tensions_mark_a_pair_that_nothing_fits(study):

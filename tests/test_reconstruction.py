@@ -60,7 +60,7 @@ FIRST_COLUMNS = {
 def shape(study, combination):
     ln_z = finished_evidences(read_table(study, "evidences"), combination)
     tables = read_table(study, "bands"), read_table(study, "crossing")
-    return " ".join(shape_findings(*tables, ln_z, combination))
+    return " ".join(shape_findings(*tables, ln_z, combination, set()))
 
 
 def rows(study, name, model):
@@ -217,5 +217,5 @@ def test_a_quintessence_prior_makes_no_detection(tmp_path, monkeypatch, store):
     assert rows(study, "bands", AVERAGE_WITHOUT_LCDM)["sigma_lcdm"].iloc[-1] < 0.6
     assert crossing["set_by_prior"].all()
     words = shape(study, "survey")
-    assert "the prior keeps w on one side" in words
+    assert "the prior keeps w away from −1 or on one side" in words
     assert not any(claim in words for claim in ("σ", "probability", "cross"))

@@ -108,8 +108,8 @@ def edge_densities(values: Array, weights: Array, edges: Range) -> Array:
 def _on_its_own(
     prior: Prior, name: str, values: Array, weights: Array, draws: Parameters, picked: Parameters
 ) -> Constraint:
-    mean = weights @ values
-    sd = np.sqrt(weights @ (values - mean) ** 2)
+    mean = float(weights @ values)
+    sd = float(np.sqrt(weights @ (values - mean) ** 2))
     if len(drawn := draws.get(name, ())) > 1:
         wide = sd > UNMOVED_WIDTH * np.std(drawn)
         if wide and abs(mean - np.mean(drawn)) < UNMOVED_SHIFT * np.std(drawn):

@@ -1,7 +1,8 @@
 """Bayes factors, model probabilities and the averages' bands under other priors."""
 
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM
-from wzgrid.analysis.tables import model_label
+from wzgrid.analysis.sensitivity import IMPOSSIBLE
+from wzgrid.analysis.tables import FAILED, model_label
 from wzgrid.figures.lettering import text_width
 from wzgrid.figures.sheet import Sheet
 from wzgrid.figures.style import (
@@ -55,7 +56,7 @@ def draw(view: View) -> Sheet:
     for axes in averages.values():
         reference_line(axes, -1)
         axes.set(xlim=view.z_limits, ylim=view.limits("w", axes.get_ylim()))
-    if failed := [*table["variation"][table["ln_bayes"].isna()].unique()]:
+    if failed := [*table["variation"][table["method"].isin([FAILED, IMPOSSIBLE])].unique()]:
         sheet.warnings.append(
             f"Points are missing under: {'; '.join(failed)}. See sensitivity.csv."
         )

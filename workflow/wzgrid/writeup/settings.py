@@ -45,4 +45,5 @@ def prior_notes(prior: Prior) -> list[str]:
     usual = default_priors()
     ranges = {p.name: p.edges for p in prior.others if p.edges} | prior.derived_ranges
     chosen = {name: x for name, x in ranges.items() if tuple(x) != usual.get(name, tuple(x))}
-    return list(filter(None, [prior.fixed and f"held at {_held(prior.fixed)}", _ranges(chosen)]))
+    held = f"held at {_held(prior.fixed)}" if prior.fixed else ""
+    return [note for note in (held, _ranges(chosen)) if note]
