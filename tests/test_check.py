@@ -80,7 +80,11 @@ def with_noise(regression, size):
 
 
 def with_noisy_spectra(emulator, size):
-    return replace(emulator, primary={k: with_noise(r, size) for k, r in emulator.primary.items()})
+    """The first mode is the mean spectrum, and the others are in units of Planck's errors."""
+    noisy = {scope: with_noise(regression, size) for scope, regression in emulator.primary.items()}
+    for scope, regression in noisy.items():
+        regression.coefficients[0] = emulator.primary[scope].coefficients[0]
+    return replace(emulator, primary=noisy)
 
 
 def passes(scatter, rng, wanted_error=0.015):
@@ -194,8 +198,8 @@ def test_a_wrong_sound_horizon_is_refined_and_sampled_again(emulator, store, sol
 def test_wrong_spectra_are_refined_and_sampled_again(emulator, solved):
     def tilted(regression):
         coefficients = regression.coefficients.copy()
-        linear = (regression.factors > 0).sum(axis=0) <= 1
-        coefficients[..., linear] = with_noise(regression, 0.6).coefficients[..., linear]
+        linear = regression.degrees <= 1
+        coefficients[1:, linear] = with_noise(regression, 0.6).coefficients[1:, linear]
         return replace(regression, coefficients=coefficients)
 
     damaged = replace(emulator, primary={k: tilted(r) for k, r in emulator.primary.items()})

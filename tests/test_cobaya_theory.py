@@ -65,7 +65,7 @@ def test_spectra_and_growth_are_cambs():
     assert ours == pytest.approx(theirs, rel=1e-3)
     np.testing.assert_allclose(fast.get_fsigma8(Z), camb.get_fsigma8(Z), rtol=2e-3)
     found, expected = (
-        np.array([one.get_Cl(ell_factor=True)[name][:2501] for name in ("tt", "te", "ee")])
+        np.array([one.get_Cl(ell_factor=True)[name][:2501] for name in ("tt", "te", "ee", "bb")])
         for one in (fast, camb)
     )
     assert np.sum(((found - expected) / planck_like_errors(expected).clip(1e-9))[:, 2:] ** 2) < 0.5

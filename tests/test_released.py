@@ -72,7 +72,7 @@ def test_a_set_declares_what_its_terms_need(store, plain, others):
     assert used == {p.name for p in likelihood.nuisance}
     assert {row.part for row in data.rows if row.part} == set(likelihood.parts)
     for window in windows:
-        assert window.multipoles.max() <= likelihood.accuracy.last_multipole(window.spectrum)
+        assert window.multipoles.max() <= likelihood.accuracy.last_multipole
 
 
 def test_planck_at_the_reference_spectrum(store):

@@ -193,14 +193,14 @@ def test_a_study_of_the_first_release_is_kept_whole_and_made_anew(tmp_path):
 TRAINER = """
 import sys
 from pathlib import Path
-from wzgrid.theory.design import PLANCK_REGION, training_universe
+from wzgrid.theory.design import PLANCK_REGION, Design, Sample
 from wzgrid.theory.products import Accuracy
 from wzgrid.theory.store import SolutionStore
 
 store = SolutionStore(Path("spectra"))
 for ns in (0.96, float(sys.argv[1])):
-    universe = training_universe(0, PLANCK_REGION | {"ns": (ns, 1e-4)})
-    assert store.solution((Accuracy.PAPER,), universe).universe.key == universe.key
+    universe = Design(1, PLANCK_REGION | {"ns": (ns, 1e-4)}).universe(Sample.SPECTRA, 0)
+    assert store.solution(Accuracy.PAPER, universe).universe.key == universe.key
 """
 
 

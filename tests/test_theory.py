@@ -7,18 +7,12 @@ from helpers import make_prior, valid_draws
 from test_released_as_cobaya import cobaya_likelihoods
 from wzgrid.core.arrays import batch_of_one
 from wzgrid.core.errors import WzgridError
-from wzgrid.core.paths import SHIPPED_EMULATOR
 from wzgrid.cosmology.basis import PLANCK_2018
-from wzgrid.theory import exact
 from wzgrid.theory.background import Background, inside_prior
-from wzgrid.theory.design import PLANCK_REGION, training_universe
 from wzgrid.theory.exact import ExactTheory
 from wzgrid.theory.fast import FastTheory
 from wzgrid.theory.prediction import planck_like_errors
 from wzgrid.theory.products import GROWTH, PRIMARY, SPECTRA, Accuracy, Needs, Product
-from wzgrid.theory.regression import Regression
-from wzgrid.theory.store import SolutionStore
-from wzgrid.theory.universe import Solution
 
 Z = np.array([0.01, 0.05, 0.15, 0.57, 1.3, 2.36, 5.0])
 EXPANSION = (Product.DISTANCE, Product.HUBBLE)
@@ -85,7 +79,7 @@ def test_both_theories_match_a_plain_camb_call(model, extra, accuracy, halofit, 
     lensed = {"lmax": 2508, "lens_potential_accuracy": 1, "halofit_version": halofit}
     results = plain_camb(point, **lensed, **finer)
     matter = plain_camb(point, redshifts=[1.3, 0.57, 0], kmax=2, WantCls=False)
-    spectra = results.get_lensed_scalar_cls(2508, CMB_unit="muK")[:, [0, 3, 1]].T
+    spectra = results.get_lensed_scalar_cls(2508, CMB_unit="muK")[:, [0, 3, 1, 2]].T
     potential, errors = results.get_lens_potential_cls(2508)[:, 0], planck_like_errors(spectra)
     expected = {
         Product.DISTANCE: (1 + z) * results.angular_diameter_distance(z),
@@ -182,43 +176,34 @@ def test_a_point_outside_the_prior_is_an_error_and_not_a_zero_likelihood():
         ExactTheory(make_prior("wCDM", "acoustic"), Needs()).predict(points)
 
 
-def test_the_emulator_knows_where_it_was_not_trained(emulator):
-    points = {name: np.full(4, value) for name, value in FIDUCIAL.items()}
-    points |= {"w0": np.full(4, -1.0), "w1": np.array([-1, -1, -1, 0.2])}
-    points["omch2"][1], points["tau"][2] = 0.145, 0.35
-    theory = FastTheory(make_prior("tCDM"), Needs(spectra=frozenset(PRIMARY)), emulator)
-    assert theory.covers(points).tolist() == [True, False, False, False]
+@pytest.mark.parametrize("model", ["CPL", "CPL+mnu+omk"])
+def test_the_thermal_history_and_distance_priors_match_plain_camb(model, emulator):
+    point = FIDUCIAL | {"w0": -0.8, "wa": -0.7, "ombh2": 0.0228, "tau": 0.08}
+    point |= {"mnu": 0.3, "omk": -0.03} if "+" in model else {}
+    results = plain_camb(point, lmax=200)
+    params, found = results.Params, results.get_derived_params()
+    expected = {name: found[name] for name in ("rstar", "DAstar", "zeq", "zstar", "zdrag")}
+    bbn = camb.set_params(H0=70, ombh2=point["ombh2"], nnu=3.046)
+    expected |= {"YHe": params.YHe, "Y_p": bbn.get_Y_p(), "DHBBN": 1e5 * bbn.get_DH()}
+    expected |= {"omnuh2": params.omnuh2, "zrei": params.get_zrei()}
+    distance = (1 + found["zstar"]) * results.angular_diameter_distance(found["zstar"])
+    expected["R"] = np.sqrt(params.omegam) * params.H0 * distance / 299792.458
+    expected["lA"] = np.pi * distance / found["rstar"]
+    prior, needs = make_prior(model), Needs(parameters=frozenset(expected))
+    for theory in (ExactTheory(prior, needs), FastTheory(prior, needs, emulator)):
+        ours = theory.predict(batch_of_one(point)).parameters
+        for name, value in expected.items():
+            tolerance = {"zrei": 2e-3, "lA": 2e-5}.get(name, 2e-4)
+            assert ours[name][0] == pytest.approx(value, rel=tolerance), name
 
 
-def test_the_shipped_emulator_is_small_and_has_every_accuracy(emulator):
-    assert SHIPPED_EMULATOR.stat().st_size < 15e6
-    assert all(len(one.coefficients) == len(Accuracy) for one in emulator.primary.values())
-
-
-def test_stored_spectra_are_found_by_their_universe_and_accuracy_alone(tmp_path, monkeypatch):
-    calls = []
-
-    def solve(universe, *accuracies):
-        calls.append(universe)
-        return Solution(universe, {}, np.full((2, 16), universe.values["H0"]))
-
-    monkeypatch.setattr(exact, "solve", solve)
-    first, moved = training_universe(0), training_universe(0, PLANCK_REGION | {"ns": (0.9, 0.01)})
-    asked = [(first, Accuracy.PAPER), (moved, Accuracy.PAPER), (first, Accuracy.ACT)]
-    for universe, accuracy in asked * 2:
-        found = SolutionStore(tmp_path).solution((accuracy,), universe)
-        assert found.universe.values == universe.values
-    assert len(calls) == 3
-
-
-def test_regression_recovers_a_sparse_cubic():
-    x, fresh = np.random.default_rng(4).normal(size=(2, 3, 300))
-
-    def cubic(v):
-        return np.array([2 + v[0] * v[1] ** 2 - 3 * v[2]])
-
-    fitted = Regression.fit(x, cubic(x), 12, np.ones(300))
-    np.testing.assert_allclose(fitted(fresh), cubic(fresh), atol=1e-3)
+def test_a_curvature_too_small_to_matter_gives_cambs_flat_spectra():
+    needs, prior = Needs(spectra=frozenset(PRIMARY)), make_prior("LCDM+omk")
+    points = {name: np.full(3, value) for name, value in FIDUCIAL.items()}
+    found = ExactTheory(prior, needs).predict(points | {"omk": np.array([0, -1e-5, 1e-5])})
+    spectra = np.array([found.spectrum(product) for product in PRIMARY])
+    misses = (spectra - spectra[..., :1])[:, 2:] / planck_like_errors(spectra[..., 0])[:, 2:, None]
+    assert np.linalg.norm(misses, axis=(0, 1)).max() < 0.015
 
 
 def test_without_the_cmb_camb_takes_dark_energy_that_dominates_early(emulator):

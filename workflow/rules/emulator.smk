@@ -16,7 +16,7 @@ rule train_emulator:
         fingerprint=stage(
             "wzgrid.theory.training",
             STUDY.config["training"],
-            max(STUDY.sources[name].accuracy for name in STUDY.dataset_names),
+            STUDY.seed,
             camb_version(),
         ),
     shell:

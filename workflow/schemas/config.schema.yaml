@@ -16,7 +16,7 @@ properties:
     type: integer
     minimum: 0
   models:
-    description: Built-in models or those of dark_energy, each with +mnu or +omk if wanted. LCDM is always added.
+    description: Built-in models or those of dark_energy, each with extensions such as +mnu if wanted. LCDM is always added.
     default: [LCDM, wCDM, tCDM, 1CDM, 2CDM, 3CDM]
     type: array
     minItems: 1
@@ -106,16 +106,6 @@ properties:
         description: The sound horizon in Mpc, sampled without the CMB.
         default: [100, 200]
         $ref: "#/$defs/positive_pair"
-      mnu:
-        description: The sum of the neutrino masses in eV, for +mnu.
-        default: [0, 1]
-        $ref: "#/$defs/pair"
-        items: {minimum: 0, maximum: 5}
-      omk:
-        description: The curvature, for +omk.
-        default: [-0.3, 0.3]
-        $ref: "#/$defs/pair"
-        items: {minimum: -0.9, maximum: 0.9}
   fixed:
     description: Parameters held at a value, in every model that has them.
     default: {}
@@ -223,7 +213,7 @@ properties:
         default: 800
         type: integer
         minimum: 40
-        maximum: 10000
+        maximum: 100000
       base:
         description: Base parameters to train around, as [mean, sd], if not Planck's.
         default: {}
@@ -278,8 +268,8 @@ properties:
         items: {$ref: "#/$defs/w_range"}
       priors:
         description: >-
-          Other values of priors.w0, wa, mnu or omk; each entry is one variation. The range of mnu
-          or omk is halved if no entry names it.
+          Other values of priors.w0, wa or an extension's; each entry is one variation. An
+          extension's range is halved if no entry names it.
         default: [{w0: [-2, 0], wa: [-3, 1]}, {w0: [-3, 1], wa: [-3, 2]}]
         type: array
         uniqueItems: true
@@ -290,8 +280,6 @@ properties:
           properties:
             w0: {$ref: "#/properties/priors/properties/w0"}
             wa: {$ref: "#/properties/priors/properties/wa"}
-            mnu: {$ref: "#/properties/priors/properties/mnu"}
-            omk: {$ref: "#/properties/priors/properties/omk"}
       parameters:
         description: >-
           Other ranges for the parameters of a model under dark_energy, as in

@@ -10,16 +10,21 @@ import numpy as np
 from wzgrid.core.arrays import Array
 
 
-def interpolation_matrix(position: Array, size: int, order: int = 6) -> Array:
-    """Rows that take values at the nodes 0 ... size - 1 to values at fractional positions."""
+def stencil(position: Array, size: int, order: int = 6) -> tuple[Array, Array]:
+    """Find the nearest of the nodes 0 ... size - 1 to each position, and Lagrange's weights."""
     order = min(order, size)
     first = np.clip(np.floor(position).astype(int) - (order - 1) // 2, 0, size - order)
-    local = position - first
-    matrix = np.zeros((len(position), size))
+    local, weights = position - first, np.empty((len(position), order))
     for node in range(order):
         others = np.delete(np.arange(order), node)
-        weight = np.prod((local[:, None] - others) / (node - others), axis=1)
-        matrix[np.arange(len(position)), first + node] = weight
+        weights[:, node] = np.prod((local[:, None] - others) / (node - others), axis=1)
+    return first[:, None] + np.arange(order), weights
+
+
+def interpolation_matrix(position: Array, size: int, order: int = 6) -> Array:
+    """Make rows that take values at the nodes 0 ... size - 1 to values at fractional positions."""
+    matrix = np.zeros((len(position), size))
+    np.put_along_axis(matrix, *stencil(position, size, order), axis=1)
     return matrix
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.files import StrPath, replacing
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _RESERVED = ("type", "format_version")
 T = TypeVar("T")
 

@@ -32,8 +32,20 @@ DERIVED = {
         Parameter("thetastar", r"100\theta_*", _DERIVED, shown=False),
         Parameter("zstar", "z_*", _DERIVED, shown=False),
         Parameter("zdrag", "z_d", _DERIVED, shown=False),
+        Parameter("rstar", "r_*", _DERIVED, shown=False, unit="Mpc"),
+        Parameter("DAstar", "D_M(z_*)", _DERIVED, shown=False, unit="Gpc"),
+        Parameter("R", "R", _DERIVED, shown=False),
+        Parameter("lA", r"\ell_A", _DERIVED, shown=False),
+        Parameter("zeq", r"z_\mathrm{eq}", _DERIVED, shown=False),
+        Parameter("omnuh2", r"\Omega_\nu h^2", _DERIVED, shown=False),
+        Parameter("YHe", r"Y_\mathrm{He}", _DERIVED, shown=False),
+        Parameter("Y_p", "Y_P", _DERIVED, shown=False),
+        Parameter("DHBBN", r"10^5\mathrm{D/H}", _DERIVED, shown=False),
+        Parameter("zrei", r"z_\mathrm{re}", _DERIVED, shown=False),
     )
 }
+ABUNDANCES = ("YHe", "Y_p", "DHBBN")
+_ACOUSTIC_SCALES = ("theta", "thetastar", "DAstar", "R", "lA")
 PLANCK_2018 = {
     "ombh2": 0.02237,
     "omch2": 0.1200,
@@ -77,9 +89,13 @@ class Basis(StrEnum):
     @property
     def derived(self) -> tuple[str, ...]:
         """What a theory can work out from the sampled ones."""
-        names = ["H0", "omegam", "rdrag", "hrd", "age", "q0"]
-        names += ["omch2", "theta", "thetastar", "zstar", "zdrag"] * self.has_recombination
-        names += ["sigma8", "S8"] * self.has_amplitude
+        names = ["H0", "omegam", "rdrag", "hrd", "age", "q0", "omnuh2"]
+        if self.has_recombination:
+            names += ["omch2", *_ACOUSTIC_SCALES, "zstar", "zdrag", "rstar", "zeq", *ABUNDANCES]
+        if self.has_amplitude:
+            names += ["sigma8", "S8"]
+        if "tau" in self.sampled:
+            names.append("zrei")
         return tuple(name for name in names if name not in self.sampled)
 
     def contains(self, other: "Basis") -> bool:
@@ -95,7 +111,7 @@ class Basis(StrEnum):
     @classmethod
     def for_parameter(cls, name: str) -> "Basis":
         """The least that data on a parameter need. An acoustic scale calls for theta."""
-        if name in ("theta", "thetastar"):
+        if name in _ACOUSTIC_SCALES:
             return cls.ACOUSTIC
         return next((b for b in cls if name in (*b.sampled, *b.derived)), cls.LATE)
 

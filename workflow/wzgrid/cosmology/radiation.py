@@ -15,6 +15,8 @@ OMEGA_NEUTRINO = 0.0006448993754203254
 """CAMB's `omnuh2` for the standard mass."""
 # CAMB heats each of the three species to 3.044 / 3, and leaves the rest of N_EFF massless.
 _PER_N_EFF = 7 / 8 * (4 / 11) ** (4 / 3) * OMEGA_PHOTONS
+OMEGA_RADIATION = OMEGA_PHOTONS + N_EFF * _PER_N_EFF
+"""With massless neutrinos."""
 _SPECIES = 3.044 / 3 * _PER_N_EFF
 _MOMENTA = 5
 
@@ -40,7 +42,7 @@ def massive_neutrinos(total_mass: Array | float, species: int, z: Array) -> Arra
 
 
 def massless_particles(massive_species: int, z: Array) -> Array:
-    today = OMEGA_PHOTONS + N_EFF * _PER_N_EFF - massive_species * _SPECIES
+    today = OMEGA_RADIATION - massive_species * _SPECIES
     return (today * (1 + z[:, None])).astype(np.float32)
 
 

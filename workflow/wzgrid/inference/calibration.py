@@ -33,6 +33,7 @@ from wzgrid.inference.results import Results
 from wzgrid.inference.run import MAX_OUTSIDE, data_of
 from wzgrid.inference.weights import resampled
 from wzgrid.study.grid import Study
+from wzgrid.study.spec import CellSpec
 from wzgrid.theory.background import with_matter
 from wzgrid.theory.emulator import Emulator
 
@@ -87,9 +88,6 @@ def _emulators(
     """The study's, and then ones that are ever better taught where the mocks' posteriors lie."""
     yield emulator
     needs = needs_of(datasets)
-    # New modes of the CMB's spectra would give this model other mocks than the rest.
-    if needs.primary:
-        return
     # Late, since CAMB is slow to import and seldom needed.
     from wzgrid.inference.checking.archive import Archive
     from wzgrid.inference.refine import FIRST_ROUND, Refiner
@@ -100,7 +98,8 @@ def _emulators(
     typical = [data.simulated(truth, 0, None, TEMPERING**-0.5) for data in datasets]
     archive = Archive(Path(study.layout.spectra), 1, 0.0).part("training")
     rng = random_stream(study.seed, "refine for mocks", prior.model, null.combination)
-    refiner, added = Refiner(prior, emulator, archive, rng), 0
+    # New modes of the CMB's spectra would give this model other mocks than the rest.
+    refiner, added = Refiner(prior, emulator, archive, rng, new_modes=False), 0
     while (size := min(max(added, FIRST_ROUND), study.check.budget - added)) >= FIRST_ROUND // 2:
         SCREEN.info("%s: adding %d CAMB solutions for the mocks.", prior.model, size)
         yield refiner.add([typical], size)
@@ -149,7 +148,12 @@ def analyse_mocks(
     lcdm, seed, count = reference.read(), study.seed, study.config["calibration"]["mocks"]
     rng = random_stream(seed, "truths", combination)
     truths = lcdm.points(rng.choice(len(lcdm.weights), count, p=lcdm.weights))
-    null = Posterior(lcdm.prior, datasets, emulator)
+    for taught in _emulators(study, lcdm.prior, lcdm, datasets, emulator):
+        null = Posterior(lcdm.prior, datasets, taught)
+        if uncovered_share(null, [truths]) <= MAX_OUTSIDE:
+            break
+    else:
+        raise _uncovered(study.spec(REFERENCE, combination), uncovered_share(null, [truths]))
     typical = noise_free(null, batch_of_one(lcdm.best_fit))
     for taught in _emulators(study, spec.prior, lcdm, datasets, emulator):
         posterior = Posterior(spec.prior, datasets, taught).with_data(typical)
@@ -159,7 +163,11 @@ def analyse_mocks(
         if outside <= MAX_OUTSIDE:
             volume = observed.header.diagnostics["prior_volume"]
             return replace(found, ln_z=found.ln_z - np.log(volume))
-    raise WzgridError(
-        f"{spec}: {outside:.1%} of the posteriors on the mocks lies outside what the emulator was "
-        "trained on. Narrow the model's priors, or add data."
+    raise _uncovered(spec, outside)
+
+
+def _uncovered(spec: CellSpec, share: float) -> WzgridError:
+    return WzgridError(
+        f"{spec}: {share:.1%} of the posteriors on the mocks lies outside what the emulator was "
+        "trained and refined on. Raise training.spectra, narrow the model's priors, or add data."
     )

@@ -42,7 +42,7 @@ def _kinship(spec: CellSpec, data: list[DataSet]) -> str:
     held = {p.name: p.bounds for p in prior.others if not p.sampled}
     extensions = [extension.parameter.name for extension in prior.extensions]
     skies = sorted(likelihood.fingerprint for likelihood in spectra)
-    return fingerprint(camb_fingerprint(), needs.solved_accuracies, skies, extensions, held)
+    return fingerprint(camb_fingerprint(), needs.solved_accuracy, skies, extensions, held)
 
 
 def _verdict(spec: CellSpec, index: int, outcomes: list[Outcome]) -> Verdict:

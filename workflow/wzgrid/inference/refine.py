@@ -17,11 +17,11 @@ from wzgrid.inference.weights import from_logs, resampled
 from wzgrid.theory.background import Background
 from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.exact import ExactTheory
-from wzgrid.theory.refining import fit_refinement
+from wzgrid.theory.fitting import Example, fit_refinement
+from wzgrid.theory.products import Needs
 from wzgrid.theory.store import SolutionStore
-from wzgrid.theory.training import recombination_example
-from wzgrid.theory.universe import Solution, Universe
-from wzgrid.theory.variables import shared_variables
+from wzgrid.theory.universe import Universe
+from wzgrid.theory.variables import ERAS, Variables, optional_names
 
 FIRST_ROUND = 60
 _TEMPERING = 0.4
@@ -56,9 +56,16 @@ def _around(posterior: Posterior, size: int, rng: np.random.Generator) -> Parame
     pool = rows(1.0, _RIM_SEARCH)
     points = posterior.transform(candidates.x[:, pool])[0]
     background = Background.of(posterior.prior, points)
-    seen = [shared_variables(points, background), coordinates(points, background, True)]
+    extensions = posterior.prior.extensions
+    at = Variables(points, background, extensions).rows([*optional_names(extensions), *ERAS.names])
+    seen = [at, coordinates(points, background, True)]
     rim = pool[_outermost(np.vstack(seen), size // 2)]
     return posterior.transform(candidates.x[:, np.union1d(rim, rows(_TEMPERING, size // 2))])[0]
+
+
+def _example(store: SolutionStore, needs: Needs, universe: Universe) -> Example:
+    solution = store.solution(needs.solved_accuracy, universe) if needs.perturbations else None
+    return Example.of(universe, solution, recombination=True)
 
 
 @dataclass
@@ -69,9 +76,10 @@ class Refiner:
     emulator: Emulator
     archive: Archive
     rng: np.random.Generator
+    new_modes: bool = True
+    """Without new modes of the spectra, the data keep their compressed form."""
     universes: list[Universe] = field(default_factory=list)
-    _recombinations: list[tuple[Array, Array]] = field(default_factory=list)
-    _solutions: list[Solution] = field(default_factory=list)
+    _examples: list[Example] = field(default_factory=list)
 
     def add(self, data: list[list[DataSet]], size: int) -> Emulator:
         """`data` holds that of each cell to serve."""
@@ -85,17 +93,13 @@ class Refiner:
         exact, count = ExactTheory(prior, needs), len(points["ombh2"])
         fresh = [exact.universe(point_at(points, row)) for row in range(count)]
         self.universes += fresh
-        self._recombinations += map(recombination_example, fresh)
-        if needs.perturbations:
-            solve = partial(SolutionStore(self.archive.folder).solution, needs.solved_accuracies)
-            what = f"Refining the emulator for {prior.model}"
-            self._solutions += in_parallel(solve, fresh, self.archive.workers, what)
+        solve = partial(_example, SolutionStore(self.archive.folder), needs)
+        what = f"Refining the emulator for {prior.model}"
+        self._examples += in_parallel(solve, fresh, self.archive.workers, what)
         at = np.hstack([coordinates(u.points, u.background, needs.primary) for u in self.universes])
         # Where the posteriors seemed to lie in an earlier round may be far from where they do.
         height = Region.of(at[:, -count:]).log_density(at, np.zeros(at.shape[1]))
         weights = 1 / np.hypot(1, np.maximum(np.median(height[-count:]) - height, 0) / len(at))
-        found = fit_refinement(
-            self.emulator, prior, needs, self._recombinations, self._solutions, weights
-        )
+        found = fit_refinement(self.emulator, prior, needs, self._examples, weights, self.new_modes)
         self.emulator = self.emulator.refined(found)
         return self.emulator

@@ -2,6 +2,7 @@
 
 from wzgrid.core.records import write_record
 from wzgrid.study.grid import Study
+from wzgrid.theory.design import PLANCK_REGION, Design
 from wzgrid.theory.training import train
 
 SPECTRA = "results/emulators/spectra"
@@ -11,6 +12,5 @@ SPECTRA = "results/emulators/spectra"
 def train_emulator(study: Study, workers: int) -> None:
     training = study.config["training"]
     moved = {name: (mean, sd) for name, (mean, sd) in training["base"].items()}
-    highest = max(study.sources[name].accuracy for name in study.dataset_names)
-    emulator = train(training["spectra"], moved, highest, SPECTRA, workers)
-    write_record(study.layout.emulator, emulator)
+    design = Design(study.seed, PLANCK_REGION | moved)
+    write_record(study.layout.emulator, train(design, training["spectra"], SPECTRA, workers))

@@ -13,6 +13,8 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from wzgrid.core.arrays import Range
 from wzgrid.core.errors import WzgridError, suggestion
 from wzgrid.core.paths import ROOT
+from wzgrid.cosmology.extensions import EXTENSIONS
+from wzgrid.cosmology.extensions.extension import Extension
 
 Config = dict[str, Any]
 # JSON Schema counts 1.0 as an integer, and numpy does not.
@@ -22,7 +24,7 @@ _Validator = validators.extend(Draft202012Validator, type_checker=_INTEGERS)
 
 @cache
 def schema() -> Config:
-    """The main file, with the definitions that the others hold."""
+    """Read the main file, and add the others' definitions and each extension's range."""
     main, *parts = (
         yaml.load(
             (ROOT / "workflow" / "schemas" / f"{name}.schema.yaml").read_bytes(), yaml.CSafeLoader
@@ -32,7 +34,21 @@ def schema() -> Config:
     for part in parts:
         main["properties"] |= part["properties"]
         main["$defs"] |= part.get("$defs", {})
+    ranges = {name: _range_rule(extension) for name, extension in EXTENSIONS.items()}
+    main["properties"]["priors"]["properties"] |= ranges
+    main["properties"]["sensitivity"]["properties"]["priors"]["items"]["properties"] |= {
+        name: {"$ref": f"#/properties/priors/properties/{name}"} for name in ranges
+    }
     return main
+
+
+def _range_rule(extension: Extension) -> Config:
+    return {
+        "description": f"{extension.description}, for +{extension.name}.",
+        "default": list(extension.parameter.bounds),
+        "$ref": "#/$defs/pair",
+        "items": dict(zip(("minimum", "maximum"), extension.limits, strict=True)),
+    }
 
 
 @cache

@@ -21,7 +21,7 @@ camb.config.print_fortran_warnings = False
 
 COSMOLOGY = {"mnu": STANDARD_MASS, "num_massive_neutrinos": 1, "nnu": N_EFF}
 _ORDINARY = {"lmax": 2508, "lens_potential_accuracy": 1, "halofit_version": "mead2020"}
-SETTINGS: dict[Accuracy, dict[str, Any]] = {
+SETTINGS: dict[Accuracy | None, dict[str, Any]] = {
     Accuracy.PAPER: _ORDINARY | {"halofit_version": "takahashi"},
     Accuracy.STANDARD: _ORDINARY,
     # ACTCollaboration/act_dr6_lenslike
@@ -41,8 +41,6 @@ SETTINGS: dict[Accuracy, dict[str, Any]] = {
     },
 }
 """Arguments of `camb.set_params`."""
-CURVED_SETTINGS = {"Accuracy.IntkAccuracyBoost": 2}
-"""CAMB's default sampling in k makes Planck's ln L jitter by 0.09 as the curvature changes."""
 _HUBBLE_STEP = 1.2
 
 
@@ -51,10 +49,8 @@ def camb_parameters(universe: Universe, **settings: Any) -> Any:
     arguments = COSMOLOGY | {name: values[name] for name in ("H0", "ombh2", "omch2", "tau", "ns")}
     for extension in universe.extensions:
         arguments |= extension.camb_arguments(values[extension.parameter.name])
-    if values.get("omk"):
-        settings |= CURVED_SETTINGS
     arguments["As"] = 1e-10 * np.exp(values["logA"])
-    params = camb.set_params(**arguments, dark_energy_model="ppf", **settings)
+    params = camb.set_params(**arguments | settings, dark_energy_model="ppf")
     set_dark_energy(params, universe.dark_energy)
     return params
 

@@ -1,19 +1,23 @@
 """Where the emulator is trained: every kind of w(z), around what Planck allows and far beyond."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
 
-import camb
 import numpy as np
-from scipy.optimize import brentq
+from scipy.interpolate import CubicSpline
 
 from wzgrid.core.arrays import Array, Range
 from wzgrid.core.streams import random_stream
-from wzgrid.theory.camb_setup import camb_parameters
+from wzgrid.cosmology.extensions import EXTENSIONS
+from wzgrid.theory.camb_setup import camb_parameters, solve_hubble
+from wzgrid.theory.linear import LinearTheory
+from wzgrid.theory.products import GROWTH_Z
 from wzgrid.theory.universe import Universe
 from wzgrid.theory.w_table import WTable
 
-Curve = tuple[Callable[[Array], Array], Array]
-"""w(z), and the redshifts of its kinks."""
+Curve = Callable[[Array], Array]
+"""w(z)."""
 
 PLANCK_REGION: dict[str, Range] = {
     "ombh2": (0.02238, 0.0005),
@@ -24,23 +28,44 @@ PLANCK_REGION: dict[str, Range] = {
     "theta": (1.041, 0.001),
 }
 """Means and standard deviations, twice Planck 2015's; `amplitude` is logA - 2 tau."""
-_LEAST_TAU, _EV_PER_OMEGA = 0.01, 93.04
+_SPREADS = (0.5, 0.8, 1.3)
+"""Times those standard deviations, each for a third of the universes."""
+_LEAST_TAU, _HUBBLE_RANGE = 0.01, (19.5, 102.0)
 _EARLY_Z = np.array([3.0, 8, 30, 150, 1090, 1e5])
-_MOST_EARLY = np.array([1, 0.45, 0.2, 1, 0.0325, 0.3])
+_MOST_EARLY = np.array([1, 0.55, 0.27, 1, 0.045, 0.3])
 """Dark energy's share beside matter at `_EARLY_Z`. Planck excludes much less."""
-_EXTENSIONS = [(), ("mnu", "omk"), ("mnu",), (), ("omk",), ("mnu", "omk")]
-_CLOSED_EVERY, _CLOSED_CURVATURE, _CLOSED_HUBBLE = 36, (-0.0205, 0.004), 44
-"""Their share, the mean and sd of their Omega_k h^2, and their highest H0."""
-_NO_KINKS = np.empty(0)
+_WIDE_SHARE, _NEAR_STEPS = 0.45, 3
+_USUAL_LENSING = np.log([1.35e-7, 4.5e-8])
+"""The lensing potential at L = 40 and 250, roughly, as `LinearTheory` has it for logA = 3."""
+_USUAL_GROWTH = np.log([0.47, 0.4])
+"""f sigma8 at z = 0.3 and 1.3, likewise."""
+_LOG_Y = np.arange(0, 18.5, 0.01)
+_ROUNDING = np.exp(-0.5 * (np.arange(-16, 17) / 4) ** 2)
+"""Over 0.04 in ln a. The emulator cannot see that, and CAMB is twice as slow at a kink."""
 
 
-def training_indices(size: int) -> list[int]:
-    """Negative ones are the far closed universes, which Planck alone allows with any w and mass."""
-    return list(range(-(size // _CLOSED_EVERY), size - size // _CLOSED_EVERY))
+class Sample(StrEnum):
+    """The kinds of universe, by the data whose posteriors they surround."""
+
+    SPECTRA = "spectra"
+    LENSING = "lensing"
+    GROWTH = "growth"
+    RECOMBINATION = "recombination"
 
 
-def is_wide(index: int) -> bool:
-    return index >= 0 and index % 5 == 4
+@dataclass(frozen=True)
+class Design:
+    seed: int
+    region: dict[str, Range] = field(default_factory=PLANCK_REGION.copy)
+
+    def universe(self, sample: Sample, index: int) -> Universe:
+        """Draw one universe. It depends on no other, so a larger training extends a smaller one."""
+        rng = random_stream(self.seed, "training", sample, str(index))
+        if sample == Sample.SPECTRA:
+            return _around_planck(rng, self.region)
+        if sample == Sample.RECOMBINATION:
+            return _for_recombination(rng)
+        return _for_lensing(rng) if sample == Sample.LENSING else _for_growth(rng)
 
 
 def _smooth(rng: np.random.Generator, cpl: bool) -> Curve:
@@ -51,7 +76,7 @@ def _smooth(rng: np.random.Generator, cpl: bool) -> Curve:
         lambda a: (1 - a) * a**power,
         lambda a: (1 - a) / (a**2 + (1 - a) ** (1 + power)),
     ][0 if cpl else rng.choice(3) + 1]
-    return lambda z: w0 + wa * shape(1 / (1 + z)), _NO_KINKS
+    return lambda z: w0 + wa * shape(1 / (1 + z))
 
 
 def _nodes(rng: np.random.Generator, limits: Range) -> Curve:
@@ -61,13 +86,13 @@ def _nodes(rng: np.random.Generator, limits: Range) -> Curve:
     end = power * (1 + last) ** power
     x = np.concatenate([[power], np.sort(rng.uniform(power, end, count)), [end]])
     w = rng.uniform(*limits, count + 2)
-    return lambda z: np.interp(power * (1 + z) ** power, x, w), (power * x[1:]) ** power - 1
+    return lambda z: np.interp(power * (1 + z) ** power, x, w)
 
 
 def _bins(rng: np.random.Generator, limits: Range) -> Curve:
     edges = np.sort(np.expm1(rng.uniform(0.08, 1.4, rng.choice([1, 2, 3, 5, 10]))))
     w = rng.uniform(*limits, len(edges) + 1)
-    return lambda z: w[edges.searchsorted(z)], edges
+    return lambda z: w[edges.searchsorted(z)]
 
 
 def _feature(rng: np.random.Generator, limits: Range) -> Curve:
@@ -80,111 +105,143 @@ def _feature(rng: np.random.Generator, limits: Range) -> Curve:
         lambda x: np.sin(x / 2) * np.exp(-((x * width / 3) ** 2)),
     ][form]
     near = -1.0 if form and rng.random() < 0.5 else near
-    return lambda z: near + (far - near) * shape((np.log1p(z) - at) / width), _NO_KINKS
+    return lambda z: near + (far - near) * shape((np.log1p(z) - at) / width)
 
 
-def _curve(rng: np.random.Generator) -> Curve:
+def _curve(rng: np.random.Generator) -> tuple[Curve, bool]:
+    """Draw a w(z), and say whether it may have kinks or steps."""
     limits = (-2.0, 0.0) if rng.random() < 0.55 else (-3.0, 1.0)
     family = rng.choice(7, p=[0.10, 0.06, 0.20, 0.16, 0.28, 0.10, 0.10])
     if family < 2:
         w = rng.uniform(*limits) if family else -1.0
-        return lambda z: np.full(len(z), w), _NO_KINKS
+        return lambda z: np.full(len(z), w), False
     if family < 4:
-        return _smooth(rng, cpl=family == 2)
-    return (_nodes, _bins, _feature)[family - 4](rng, limits)
+        return _smooth(rng, cpl=family == 2), False
+    return (_nodes, _bins, _feature)[family - 4](rng, limits), True
 
 
 def _history(rng: np.random.Generator, mild: bool, early: bool) -> WTable:
     while True:
-        w, kinks = _curve(rng)
+        w, rough = _curve(rng)
         scale = rng.uniform(0.15, 1) if mild else 1.0
         far = -1 + scale * (w(_EARLY_Z) + 1)
         if far[-2:].max() <= 0.05 and not (early and far[1:4].max() < -0.25):
-            return WTable.sampling(lambda z: -1 + scale * (w(z) + 1), kinks)  # noqa: B023
+            return _table(_rounded(w) if rough else w, scale)
 
 
-def _wide_values(rng: np.random.Generator, near: bool) -> dict[str, float]:
-    values = {"ombh2": rng.uniform(0.018, 0.026), "omch2": 0.12 * np.exp(rng.normal(0, 0.35))}
-    values |= {"ns": rng.uniform(0.87, 1.06), "logA": rng.uniform(2.4, 3.8), "tau": 0.055}
-    # At a given Omega_m, theta grows about as the tenth root of omch2.
-    theta = 1.04 * (values["omch2"] / 0.12) ** 0.1 * np.exp(rng.normal(0, 0.025 if near else 0.06))
-    return values | {"theta": theta, "omkh2": rng.normal(0, 0.025), "mnu": rng.uniform(0, 1)}
+def _rounded(w: Curve) -> Curve:
+    padded = np.pad(w(np.expm1(_LOG_Y)), len(_ROUNDING) // 2, "edge")
+    spline = CubicSpline(_LOG_Y, np.convolve(padded, _ROUNDING / _ROUNDING.sum(), "valid"))
+    return lambda z: spline(np.log1p(z))
 
 
-def _planck_values(
-    rng: np.random.Generator, near: bool, spread: float, region: dict[str, Range]
-) -> dict[str, float]:
-    values = {name: mean + spread * sd * rng.normal() for name, (mean, sd) in region.items()}
-    values["tau"] = _LEAST_TAU + abs(values["tau"] - _LEAST_TAU)
-    values["logA"] = values.pop("amplitude") + 2 * values["tau"]
-    # Planck alone leans to closed universes. With distances, the mass piles up at zero.
-    values["omkh2"] = rng.normal(0, 0.004) if near else rng.normal(-0.009, 0.009)
-    values["mnu"] = max(rng.normal(0.1, 0.2), 0) if near else rng.uniform(0, 1.05) ** 1.5
+def _table(w: Curve, scale: float = 1.0) -> WTable:
+    return WTable.sampling(lambda z: -1 + scale * (w(z) + 1), np.empty(0))
+
+
+def _chosen_extensions(rng: np.random.Generator, share: float | None = None) -> list[str]:
+    trained = {name: e.training for name, e in EXTENSIONS.items() if e.training}
+    return [name for name, training in trained.items() if rng.random() < (share or training.share)]
+
+
+def _extension_values(rng: np.random.Generator, names: list[str], steps: float) -> dict[str, float]:
+    """Draw each within some `steps` of LCDM, or with none over its whole training range."""
+    values = {}
+    for name in names:
+        extension = EXTENSIONS[name]
+        assert extension.training
+        low, high = extension.training.range
+        values[name] = np.inf if steps else rng.uniform(low, high)
+        while not low <= values[name] <= high:
+            values[name] = rng.normal(extension.in_lcdm, steps * extension.step)
     return values
 
 
-def _hubble_for(theta: float, omkh2: float, universe: Universe) -> float | None:
-    params, background = camb_parameters(universe), camb.CAMBdata()
-
-    def excess(hubble: float) -> float:
-        params.H0, params.omk = hubble, omkh2 / (hubble / 100) ** 2
-        background.calc_background_no_thermo(params)
-        return 100 * background.cosmomc_theta() - theta
-
-    low = max(20.1, 100.5 * np.sqrt(max(params.ombh2 + params.omch2 + params.omnuh2 + omkh2, 0)))
-    found = low <= 99 and excess(low) < 0 < excess(101.0)
-    return brentq(excess, low, 101.0, xtol=1e-3) if found else None
+def _linear(universe: Universe) -> LinearTheory:
+    return LinearTheory(universe.points, universe.background)
 
 
-def training_universe(index: int, region: dict[str, Range] = PLANCK_REGION) -> Universe:
-    """The same for the same index. Most lie `near` where distance data hold a posterior."""
-    closed, extensions = index < 0, _EXTENSIONS[index % len(_EXTENSIONS) if index >= 0 else -1]
-    rng = random_stream(abs(index), "closed" if closed else "training")
-    near, early = index % 7 < 4 and not closed, index % 11 == 0
+def _around_planck(rng: np.random.Generator, region: dict[str, Range]) -> Universe:
+    """Half lie `near` where distances hold a posterior, and the rest where Planck alone does."""
+    extensions, spread = _chosen_extensions(rng), rng.choice(_SPREADS)
+    near, early = rng.random() < 0.45, rng.random() < 0.2
+    steps = _NEAR_STEPS if near else rng.choice([0, 4 * _NEAR_STEPS])
     while True:
-        table = _history(rng, near and not early, early)
-        if is_wide(index):
-            values = _wide_values(rng, near)
-        else:
-            values = _planck_values(rng, near, 0.6 if index % 2 or closed else 1.0, region)
-        if closed:
-            values["omkh2"] = rng.normal(*_CLOSED_CURVATURE)
-        theta, omkh2 = values.pop("theta"), values.pop("omkh2") * ("omk" in extensions)
-        if "mnu" not in extensions:
-            del values["mnu"]
-        matter = values["ombh2"] + values["omch2"] + values.get("mnu", 0.06) / _EV_PER_OMEGA
-        shape = np.exp(np.minimum(table.log_density(_EARLY_Z)[:, 0] - 3 * np.log1p(_EARLY_Z), 50))
-        if shape[-2] > matter:
+        values = {name: mean + spread * sd * rng.normal() for name, (mean, sd) in region.items()}
+        values["tau"] = _LEAST_TAU + abs(values["tau"] - _LEAST_TAU)
+        values["logA"] = values.pop("amplitude") + 2 * values["tau"]
+        values |= _extension_values(rng, extensions, steps)
+        table, theta = _history(rng, near and not early, early), values.pop("theta")
+        dilution = table.log_density(_EARLY_Z)[:, 0] - 3 * np.log1p(_EARLY_Z)
+        if dilution[-2] > np.log(0.15):
             continue
-        hubble = _hubble_for(theta, omkh2, Universe(values | {"H0": 70.0}, table))
+        params = camb_parameters(Universe(values | {"H0": 70.0}, table))
+        if not solve_hubble(params, theta, (58, 76) if near else _HUBBLE_RANGE):
+            continue
+        universe = Universe(values | {"H0": params.H0}, table)
+        density = (1 - params.omegam - params.omk) * np.exp(np.minimum(dilution, 50))
+        lensing = _linear(universe).log_lensing[1, 0] + values["logA"] - 3 - _USUAL_LENSING[0]
+        if (density / (density + params.omegam) <= _MOST_EARLY).all() and abs(
+            lensing - 0.05
+        ) < 0.45:
+            return universe
+
+
+def _anywhere(rng: np.random.Generator, extensions: list[str], near: bool) -> Universe:
+    """Draw from a little more than the default priors, or `near` what distances allow."""
+    while True:
+        values = {"ombh2": rng.uniform(0.018, 0.026), "ns": rng.uniform(0.87, 1.06)}
+        values |= {"tau": 0.055, "logA": rng.uniform(2.35, 3.85)}
+        values |= _extension_values(rng, extensions, 5 * _NEAR_STEPS if near else 0)
+        hubble = rng.normal(68, 9) if near else rng.uniform(*_HUBBLE_RANGE)
+        matter = rng.normal(0.3, 0.08) if near else rng.uniform(0.1, 1) ** 2
+        values |= {"H0": hubble, "omch2": matter * (hubble / 100) ** 2 - values["ombh2"]}
+        if values["omch2"] < 0.001:
+            continue
+        universe = Universe(values, _history(rng, near, early=False))
+        if universe.background.valid[0] and universe.background.dark_energy_fraction(-1) < 0.5:
+            return universe
+
+
+def _for_lensing(rng: np.random.Generator) -> Universe:
+    """A_s is chosen so that the lensing potential is about the one that we see."""
+    extensions, near = _chosen_extensions(rng, _WIDE_SHARE), rng.random() < 0.2
+    width = rng.choice([1, 3], p=[0.8, 0.2])
+    while True:
+        universe = _anywhere(rng, extensions, near)
+        low, high = _linear(universe).log_lensing[[1, 3], 0] - _USUAL_LENSING
+        log_a = 3 - (low + high) / 2 + rng.normal(0, 0.08 * width)
+        if 2.35 < log_a < 3.85 and abs(high - low) < 0.45 * width:
+            return Universe(universe.values | {"logA": float(log_a)}, universe.dark_energy)
+
+
+def _for_growth(rng: np.random.Generator) -> Universe:
+    """Some A_s would give these about the growth that we see."""
+    extensions, near = _chosen_extensions(rng, _WIDE_SHARE), rng.random() < 0.2
+    width, rows = rng.choice([0.65, 1.3], p=[0.7, 0.3]), len(GROWTH_Z) + np.array([2, 7])
+    while True:
+        linear = _linear(universe := _anywhere(rng, extensions, near))
         if (
-            hubble is None
-            or (near and abs(hubble - 67) > 8)
-            or (closed and hubble > _CLOSED_HUBBLE)
-        ):
-            continue
-        total = (hubble / 100) ** 2
-        density = (total - matter - omkh2) * shape
-        if (density / (density + matter) <= _MOST_EARLY).all() and abs(omkh2 / total) <= 0.32:
-            curvature = {"omk": omkh2 / total} if "omk" in extensions else {}
-            return Universe(values | {"H0": hubble} | curvature, table)
+            np.abs((linear.log_growth[rows] + linear.log_sigma8)[:, 0] - _USUAL_GROWTH) < width
+        ).all():
+            return universe
 
 
-def recombination_universe(index: int) -> Universe:
+def _for_recombination(rng: np.random.Generator) -> Universe:
     """For r_d and theta*, which data without the CMB's spectra need over far wider priors."""
-    rng, extensions = random_stream(index, "recombination"), _EXTENSIONS[index % len(_EXTENSIONS)]
+    extensions, far = _chosen_extensions(rng, _WIDE_SHARE), rng.random() < 0.3
     # Dark energy with w near zero can stand in for any share of the dark matter.
-    early, mimics, far = index % 5 < 2, index % 5 == 0, index % 7 < 2
+    early = rng.random() < 0.4
+    mimics = early and rng.random() < 0.5
     while True:
         values = {"ombh2": 0.0222 * np.exp(rng.uniform(-0.35, 0.35)), "tau": 0.055}
-        values["omch2"] = min(0.12 * np.exp(rng.normal(0, 1.2 if far else 0.3)), 0.9)
+        values["omch2"] = min(0.12 * np.exp(rng.normal(0, 1.2 if far else 0.3)), 0.97)
         values["omch2"] *= rng.uniform(0.01, 1) ** 1.5 if mimics else 1
-        values |= {"H0": rng.uniform(30, 100), "ns": 0.965, "logA": 3.0}
-        extra = {"mnu": rng.uniform(0, 1.3) ** 2, "omk": rng.normal(0, 0.13)}
-        values |= {name: extra[name] for name in extensions}
+        values |= {"H0": rng.uniform(*_HUBBLE_RANGE), "ns": 0.965, "logA": 3.0}
+        values |= _extension_values(rng, extensions, 0)
         # Only the dark energy that is left at recombination matters.
         w0, late = rng.uniform(-2, 0), 0.05 - 0.5 * rng.random() ** 1.5 if early else -1.0
-        table = WTable.sampling(lambda z: late + (w0 - late) / (1 + z), _NO_KINKS)  # noqa: B023
+        table = _table(lambda z: late + (w0 - late) / (1 + z))  # noqa: B023
         universe = Universe(values, table)
         if universe.background.valid[0] and universe.background.dark_energy_fraction(-1) < 0.9:
             return universe

@@ -13,7 +13,7 @@ from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.basis import Basis
 from wzgrid.cosmology.prior import Prior
 from wzgrid.theory.camb_setup import SETTINGS, camb_parameters, universe_at
-from wzgrid.theory.fast import RECOMBINATION
+from wzgrid.theory.early import NEED_RECOMBINATION, RECOMBINATION, abundances
 from wzgrid.theory.prediction import Prediction, combinations, growth_at
 from wzgrid.theory.products import GROWTH, GROWTH_Z, SPECTRA, Accuracy, Needs, Product
 from wzgrid.theory.universe import Solution, Universe
@@ -35,33 +35,28 @@ def _failing_loudly(universe: Universe) -> Iterator[None]:
         ) from error
 
 
-def solve(universe: Universe, *accuracies: Accuracy) -> Solution:
-    """Growth, and spectra at accuracies that differ in their non-linear model alone."""
-    spectra = {}
+def solve(universe: Universe, accuracy: Accuracy | None, **settings: Any) -> Solution:
+    """Run CAMB for growth and, given an accuracy, for spectra."""
+    spectra = np.empty((len(SPECTRA), 0), np.float32)
     with _failing_loudly(universe):
-        params = camb_parameters(universe, **(SETTINGS[accuracies[0]] if accuracies else {}))
-        params.WantTransfer, params.WantCls = True, bool(accuracies)
+        params = camb_parameters(universe, **SETTINGS.get(accuracy, {}) | settings)
+        params.WantTransfer, params.WantCls = True, accuracy is not None
         params.Transfer.PK_num_redshifts = len(GROWTH_Z)
         params.Transfer.PK_redshifts = GROWTH_Z[::-1]
-        if accuracies:
-            results = camb.get_transfer_functions(params, only_time_sources=True)
-        else:
+        if accuracy is None:
             params.Transfer.kmax, params.Transfer.high_precision = _GROWTH_KMAX, True
-            results = camb.get_results(params)
-        for accuracy in accuracies:
-            model = SETTINGS[accuracy]["halofit_version"]
-            results.Params.NonLinearModel.set_params(halofit_version=model)
-            results.power_spectra_from_transfer()
-            last = max(map(accuracy.last_multipole, SPECTRA))
-            tt, ee, _, te = results.get_lensed_scalar_cls(last, CMB_unit="muK").T
+        results = camb.get_results(params)
+        if accuracy is not None:
+            last = accuracy.last_multipole
+            tt, ee, bb, te = results.get_lensed_scalar_cls(last, CMB_unit="muK").T
             pp = results.get_lens_potential_cls(last)[:, 0]
-            spectra[accuracy.name] = np.array([tt, te, ee, pp], np.float32)
+            spectra = np.array([tt, te, ee, bb, pp], np.float32)
         growth = np.array([results.get_sigma8()[::-1], results.get_fsigma8()[::-1]])
     return Solution(universe, spectra, growth)
 
 
 def solve_for(universe: Universe, needs: Needs) -> Solution:
-    return solve(universe, *needs.solved_accuracies)
+    return solve(universe, needs.solved_accuracy)
 
 
 def expansion(universe: Universe, recombination: bool) -> Any:
@@ -78,8 +73,7 @@ def perturbation_values(solution: Solution, needs: Needs) -> dict[Product, Array
         for product in needs.products.intersection(GROWTH)
     }
     for product in needs.spectra:
-        row = solution.spectra[needs.accuracy.name][SPECTRA.index(product)]
-        values[product] = row[: needs.accuracy.last_multipole(product) + 1, None].astype(float)
+        values[product] = solution.spectra[SPECTRA.index(product), :, None].astype(float)
     return values
 
 
@@ -130,7 +124,10 @@ def prediction_of(
     if solution:
         values |= perturbation_values(solution, needs)
         derived["sigma8"] = solution.growth[0, 0]
-    wanted = {"H0", "omegam", "rdrag", "sigma8", *needs.parameters} & derived.keys()
+    wanted = {"H0", "omegam", "rdrag", "sigma8", *needs.parameters}
+    if not wanted.isdisjoint(NEED_RECOMBINATION):
+        wanted.update(RECOMBINATION)
+    wanted &= derived.keys()
     parameters = given | batch_of_one({n: derived[n] for n in basis.derived if n in wanted})
     parameters |= combinations(parameters, needs.parameters)
     return Prediction(needs, parameters, np.array([True]), values)
@@ -140,9 +137,10 @@ def _derived(background: Any, basis: Basis) -> dict[str, float]:
     params = background.Params
     slope = (background.hubble_parameter(_SLOPE_STEP) / params.H0 - 1) / _SLOPE_STEP
     derived = {"H0": params.H0, "omegam": params.omegam, "omch2": params.omch2, "q0": slope - 1}
-    derived["age"] = background.physical_time(0)
+    derived |= {"age": background.physical_time(0), "omnuh2": params.omnuh2}
     if basis.has_recombination:
         found = background.get_derived_params()
-        derived |= {name: found[name] for name in RECOMBINATION}
+        derived |= {name: found[name] for name in (*RECOMBINATION, "zeq")}
+        derived |= abundances(params.ombh2, params.N_eff) | {"zrei": params.Reion.redshift}
         derived["theta"] = 100 * background.cosmomc_theta()
     return derived

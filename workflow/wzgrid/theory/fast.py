@@ -3,25 +3,20 @@
 import numpy as np
 
 from wzgrid.core.arrays import Array, Parameters
+from wzgrid.cosmology.basis import ABUNDANCES
 from wzgrid.cosmology.prior import Prior
-from wzgrid.theory import variables
-from wzgrid.theory.acoustic import last_scattering
+from wzgrid.cosmology.radiation import N_EFF, OMEGA_RADIATION
+from wzgrid.theory import early
 from wzgrid.theory.background import Background, Redshifts
-from wzgrid.theory.emulator import Emulator, Panel
+from wzgrid.theory.emulator import Emulator, Quantity
 from wzgrid.theory.grid import HUBBLE_LENGTH
 from wzgrid.theory.prediction import Prediction, combinations, growth_at
 from wzgrid.theory.products import GROWTH, GROWTH_Z, PRIMARY, Needs, Product
-from wzgrid.theory.regression import added, any_covers
+from wzgrid.theory.regression import added
+from wzgrid.theory.variables import Variables, amplitude
 
-RECOMBINATION = ("rdrag", "thetastar", "zstar", "zdrag")
 _MOST_LOG = 30
 """Far outside its training a regression can give anything, which must not overflow."""
-
-
-def recombination_scales(points: Parameters, background: Background) -> Array:
-    """The background's own approximations to `RECOMBINATION`, which the emulator corrects."""
-    redshift = last_scattering(points["ombh2"].astype("f4"), background.fluids.matter_today)
-    return np.array([HUBBLE_LENGTH * background.lengths[0], background.theta, redshift, redshift])
 
 
 def _exp(logs: Array) -> Array:
@@ -32,104 +27,97 @@ class FastTheory:
     def __init__(self, prior: Prior, needs: Needs, emulator: Emulator) -> None:
         self.prior, self.needs, self.emulator = prior, needs, emulator
         self._redshifts = Redshifts(needs)
-        self.panel = emulator.panel(prior, needs) if needs.perturbations else Panel([], [], {})
-        self._has_matter = needs.growth or Product.PP in needs.spectra
-        self._recombination = emulator.recombination_parts(prior)
-        self._knots = emulator.lensing_modes.shape[1]
-        # Lensing's rows come first, then growth's.
-        rows = slice(
-            self._knots * (Product.PP not in needs.spectra), None if needs.growth else self._knots
-        )
-        self._matter = [regression.part(rows) for regression in self.panel.matter]
+        self.regressions = {
+            quantity: emulator.regressions(quantity, prior, needs)
+            for quantity in Quantity.needed(prior, needs)
+        }
 
     @property
     def modes(self) -> dict[Product, Array]:
-        return self.panel.modes
+        return self.emulator.modes(self.needs)
+
+    def _variables(self, points: Parameters, background: Background | None = None) -> Variables:
+        background = background or Background.of(self.prior, points)
+        return Variables(points, background, self.prior.extensions)
 
     def predict(self, points: Parameters, background: Background | None = None) -> Prediction:
         # Outside the restricted prior the numbers mean nothing, and may not be finite.
         with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
-            background = background or Background.of(self.prior, points)
-            parameters = points | self._derived(points, background)
-            values = self._redshifts(background)
-            if self.needs.perturbations:
-                shared = variables.shared_variables(points, background)
-                if self.needs.primary:
-                    values |= self._primary(points, background, shared)
-                if self._has_matter:
-                    values |= self._from_matter(parameters, background, shared)
-            parameters |= combinations(parameters, self.needs.parameters)
-            valid = background.valid & self.prior.dark_energy.allows(points)
+            at = self._variables(points, background)
+            parameters, growth = self._parameters(at)
+            values = self._redshifts(at.background) | self._spectra(at) | growth
+            valid = at.background.valid & self.prior.dark_energy.allows(points)
         return Prediction(self.needs, parameters, valid, values)
 
     def parameters(self, points: Parameters) -> Parameters:
-        """The points with their derived parameters, at less cost than a prediction."""
-        background = Background.of(self.prior, points)
-        parameters = points | self._derived(points, background)
+        """Add the derived parameters to the points, at less cost than a prediction."""
+        return self._parameters(self._variables(points))[0]
+
+    def _parameters(self, at: Variables) -> tuple[Parameters, dict[Product, Array]]:
+        """Give the points with their derived parameters, and the growth that sigma8 comes with."""
+        parameters, values = at.points | self._derived(at), {}
         if self.needs.growth:
-            self._from_matter(
-                parameters, background, variables.shared_variables(points, background)
-            )
-        return parameters | combinations(parameters, self.needs.parameters)
-
-    def _derived(self, points: Parameters, background: Background) -> Parameters:
-        basis, wanted = self.prior.basis, self.needs.parameters
-        derived: Parameters = {}
-        if basis.solves_hubble:
-            derived |= {"H0": background.hubble_today, "omegam": background.matter_fraction}
-        elif basis.has_recombination:
-            derived["omch2"] = background.fluids.cold - points["ombh2"]
-            derived |= {"theta": background.theta} if "theta" in wanted else {}
-        if basis.has_recombination:
-            inputs = variables.recombination_variables(points, background)
-            logs = added(self._recombination, inputs)
-            if wanted.isdisjoint(RECOMBINATION[1:]):
-                derived["rdrag"] = HUBBLE_LENGTH * background.lengths[0] * _exp(logs[0])
-            else:
-                found = recombination_scales(points, background) * _exp(logs)
-                derived |= zip(RECOMBINATION, found, strict=True)
-        derived |= {"age": background.age} if "age" in wanted else {}
-        return derived | ({"q0": background.deceleration} if "q0" in wanted else {})
-
-    def _primary(
-        self, points: Parameters, background: Background, shared: Array
-    ) -> dict[Product, Array]:
-        inputs = variables.primary_variables(points, background, shared)
-        first, *more = (regression(inputs) for regression in self.panel.primary)
-        amplitudes = np.concatenate([first, *more]) if more else first
-        return dict.fromkeys(PRIMARY, amplitudes * variables.amplitude(points, damped=True))
-
-    def _from_matter(
-        self, parameters: Parameters, background: Background, shared: Array
-    ) -> dict[Product, Array]:
-        """Adds sigma8 to the parameters."""
-        inputs = variables.matter_variables(parameters, background, shared)
-        found = _exp(added(self._matter, inputs))
-        amplitude, values = variables.amplitude(parameters, damped=False), {}
-        if Product.PP in self.needs.spectra:
-            values[Product.PP] = found[: self._knots] * amplitude
-        if self.needs.growth:
-            growth = found[-len(GROWTH) * len(GROWTH_Z) :] * np.sqrt(amplitude)
+            logs = added(self.regressions[Quantity.GROWTH], at) + at.linear.log_growth
+            growth = _exp(logs + at.linear.log_sigma8) * np.sqrt(amplitude(at.points, damped=False))
             growth = growth.reshape(len(GROWTH), len(GROWTH_Z), -1)
             parameters["sigma8"] = growth[0, 0]
             for product in self.needs.products.intersection(GROWTH):
                 z = self.needs.redshifts[product]
                 values[product] = growth_at(z, growth[GROWTH.index(product)])
+        return parameters | combinations(parameters, self.needs.parameters), values
+
+    def _derived(self, at: Variables) -> Parameters:
+        basis, wanted, background = self.prior.basis, self.needs.parameters, at.background
+        derived = self._thermal_history(at) if basis.has_recombination else {}
+        if basis.solves_hubble:
+            derived |= {"H0": background.hubble_today, "omegam": background.matter_fraction}
+        elif basis.has_recombination:
+            derived["omch2"] = background.fluids.cold - at.points["ombh2"]
+            if "theta" in wanted:
+                derived["theta"] = background.theta
+        if "omnuh2" in wanted:
+            derived["omnuh2"] = background.fluids.matter_today - background.fluids.cold
+        if "age" in wanted:
+            derived["age"] = background.age
+        if "q0" in wanted:
+            derived["q0"] = background.deceleration
+        return derived
+
+    def _thermal_history(self, at: Variables) -> Parameters:
+        wanted, points, background = self.needs.parameters, at.points, at.background
+        logs = added(self.regressions[Quantity.RECOMBINATION], at)
+        if wanted.isdisjoint(early.NEED_RECOMBINATION):
+            found = {"rdrag": HUBBLE_LENGTH * background.lengths[0] * _exp(logs[0])}
+        else:
+            scales = early.recombination_scales(points, background) * _exp(logs)
+            found = dict(zip(early.RECOMBINATION, scales, strict=True))
+        if "zeq" in wanted:
+            found["zeq"] = background.fluids.cold / OMEGA_RADIATION - 1
+        if not wanted.isdisjoint({*ABUNDANCES, "zrei"}):
+            found |= early.abundances(points["ombh2"], np.full(len(logs[0]), N_EFF))
+        if "zrei" in wanted:
+            found["zrei"] = early.reionisation_redshift(points, background, found["YHe"])
+        return found
+
+    def _spectra(self, at: Variables) -> dict[Product, Array]:
+        values: dict[Product, Array] = {}
+        if self.needs.primary:
+            parts, refinement = self.regressions[Quantity.PRIMARY], self.emulator.refinement
+            if refinement and refinement.modes is not None:
+                amplitudes = np.concatenate([regression(at) for regression in parts])
+            else:
+                amplitudes = added(parts, at)
+            values |= dict.fromkeys(PRIMARY, amplitudes * amplitude(at.points, damped=True))
+        if Product.PP in self.needs.spectra:
+            knots = _exp(added(self.regressions[Quantity.LENSING], at))
+            values[Product.PP] = knots * amplitude(at.points, damped=False)
         return values
 
     def covers(self, points: Parameters) -> Array:
-        """Whether each point lies inside what the emulator was trained or refined on."""
-        background = Background.of(self.prior, points)
-        inside = np.ones(len(background.valid), bool)
-        if self.prior.basis.has_recombination:
-            inputs = variables.recombination_variables(points, background)
-            inside &= any_covers(self._recombination, inputs)
-        if self.needs.perturbations:
-            shared = variables.shared_variables(points, background)
-            if self.needs.primary:
-                inputs = variables.primary_variables(points, background, shared)
-                inside &= any_covers(self.panel.primary, inputs)
-            if self._has_matter:
-                inputs = variables.matter_variables(points, background, shared)
-                inside &= any_covers(self.panel.matter, inputs)
+        """Tell whether each point lies inside what the emulator was trained or refined on."""
+        at = self._variables(points)
+        inside = np.ones(len(at.background.valid), bool)
+        for trained, *refined in self.regressions.values():
+            able = [trained, *refined] if self.emulator.knows(self.prior) else refined
+            inside &= np.any([regression.covers(at) for regression in able], axis=0)
         return inside

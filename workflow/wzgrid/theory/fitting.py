@@ -1,233 +1,323 @@
-"""From CAMB's solutions to an emulator's regressions."""
+"""From CAMB's solutions to an emulator's regressions, and to refinements of them."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from wzgrid.core.arrays import Array
-from wzgrid.core.interpolation import interpolation_matrix
-from wzgrid.theory import variables
-from wzgrid.theory.emulator import Emulator, Region
+from wzgrid.cosmology.extensions import EXTENSIONS
+from wzgrid.cosmology.prior import Prior
+from wzgrid.theory import variables as v
+from wzgrid.theory.design import Sample
+from wzgrid.theory.early import RECOMBINATION, recombination_scales
+from wzgrid.theory.emulator import (
+    Emulator,
+    Quantity,
+    Refinement,
+    Scope,
+    at_every_multipole,
+    knot_weights,
+    sampled_multipoles,
+)
+from wzgrid.theory.exact import expansion
 from wzgrid.theory.prediction import planck_like_errors, spectrum_errors
-from wzgrid.theory.products import Accuracy, Product
+from wzgrid.theory.products import PRIMARY, Accuracy, Needs
 from wzgrid.theory.regression import Regression
-from wzgrid.theory.universe import Solution
-
-MODES, KNOTS = 48, 28
-PRIMARY_TERMS = {Region.FLAT: 230, Region.EXTENDED: 290}
-MATTER_TERMS = {Region.FLAT: 130, Region.EXTENDED: 170, Region.WIDE: 300}
-_POINTS_PER_TERM, _PER_EXTENSION = 3, 0.4
-_LAST_LENSING = Accuracy.LENSING.last_multipole(Product.PP)
-_KNOT_BEND, _KNOT_POWER = 4.0, 0.15
-_MEASURED_LENSING = 500
-"""Above this multipole the lensing potential counts ever less in the fit."""
+from wzgrid.theory.universe import Solution, Universe
 
 
 @dataclass(frozen=True)
-class Inputs:
-    """The regressions' variables at some solutions."""
+class Recipe:
+    """What one regression reads, and how large it may grow."""
 
-    primary: Array
-    matter: Array
-    amplitude: Array
-    damped_amplitude: Array
+    groups: tuple[v.Group, ...]
+    terms: int
+    degree: int
+
+
+_CMB = (v.ERAS, v.TILT, v.ACOUSTIC)
+_MATTER = (v.ERAS, v.TILT, v.DENSITIES, v.SCALES)
+RECIPES = {
+    (Quantity.RECOMBINATION, Scope.WIDE): Recipe((v.DENSITIES,), 60, 4),
+    (Quantity.PRIMARY, Scope.FLAT): Recipe(_CMB, 300, 5),
+    (Quantity.PRIMARY, Scope.EXTENDED): Recipe((*_CMB, v.LENSING), 700, 5),
+    (Quantity.LENSING, Scope.FLAT): Recipe(_MATTER, 160, 4),
+    (Quantity.LENSING, Scope.EXTENDED): Recipe((*_MATTER, v.LENSING), 200, 4),
+    (Quantity.LENSING, Scope.WIDE): Recipe((*_MATTER, v.GROWTH, v.LENSING), 700, 4),
+    (Quantity.GROWTH, Scope.FLAT): Recipe((*_MATTER, v.GROWTH), 30, 3),
+    (Quantity.GROWTH, Scope.EXTENDED): Recipe((*_MATTER, v.GROWTH), 50, 3),
+    (Quantity.GROWTH, Scope.WIDE): Recipe((*_MATTER, v.GROWTH), 400, 4),
+}
+MODES = 56
+_POINTS_PER_TERM, _PER_EXTENSION = 3, 0.3
+_RECOMBINATION_ERRORS = np.array([2e-3, 3e-4, 3e-3, 3e-3, 2e-3])
+"""How well each of `RECOMBINATION` is measured, or needs to be known."""
+_MEASURED_LENSING = 500
+"""Above this multipole the lensing potential counts ever less in the fit."""
+_MOST_NEW_MODES = 24
+_FIRST_TERMS, _SOLUTIONS_PER_TERM = 12, 8
+"""A refinement's terms grow more slowly than its solutions, so that each round covers more."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """One universe as the regressions see it, and what CAMB finds of it, less the known trends."""
+
+    variables: dict[str, float]
+    extensions: int
+    outputs: dict[Quantity, Array]
+    """Spectra are at `sampled_multipoles`. The rest is as `Quantity` describes it."""
 
     @classmethod
-    def of(cls, solutions: list[Solution]) -> Self:
-        rows = []
-        for points, background in ((s.universe.points, s.universe.background) for s in solutions):
-            shared = variables.shared_variables(points, background)
-            rows.append(
-                [
-                    variables.primary_variables(points, background, shared),
-                    variables.matter_variables(points, background, shared),
-                    *(variables.amplitude(points, damped) for damped in (False, True)),
-                ]
-            )
-        return cls(*(np.concatenate(part, axis=-1) for part in zip(*rows, strict=True)))
+    def of(cls, universe: Universe, solution: Solution | None, recombination: bool = False) -> Self:
+        points, background = universe.points, universe.background
+        at, outputs = v.Variables(points, background, universe.extensions), {}
+        if recombination:
+            found = expansion(universe, recombination=True).get_derived_params()
+            scales = recombination_scales(points, background)[:, 0]
+            outputs[Quantity.RECOMBINATION] = np.log([found[n] for n in RECOMBINATION] / scales)
+        if solution:
+            plain, damped = (float(v.amplitude(points, damped)[0]) for damped in (False, True))
+            linear = (at.linear.log_growth + at.linear.log_sigma8)[:, 0]
+            outputs[Quantity.GROWTH] = np.log(solution.growth.ravel() / plain**0.5) - linear
+            multipoles = sampled_multipoles(max(Accuracy))
+            spectra = solution.spectra[:, multipoles[multipoles < solution.spectra.shape[1]]]
+            outputs[Quantity.PRIMARY] = spectra[: len(PRIMARY)] / damped
+            outputs[Quantity.LENSING] = spectra[-1] / plain
+        names = [*v.optional_names(universe.extensions), *v.names_of(*v.GROUPS)]
+        values = dict(zip(names, at.rows(names)[:, 0].tolist(), strict=True))
+        return cls(values, len(universe.extensions), outputs)
+
+
+Examples = dict[tuple[Sample, Accuracy | None], list[Example]]
+"""The lists of one `Sample` begin with the same universes."""
+
+
+def _table(examples: list[Example]) -> v.Table:
+    return v.Table([example.variables for example in examples])
+
+
+def _outputs(examples: list[Example], quantity: Quantity) -> Array:
+    """Stack them along a new last axis."""
+    return np.stack([example.outputs[quantity] for example in examples], axis=-1)
 
 
 def _extended(values: Array, size: int, mode: Any = "constant") -> Array:
-    return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, size - values.shape[-1])], mode)
+    """Pad the last axis but one, which runs over multipoles."""
+    widths = [(0, 0)] * (values.ndim - 2) + [(0, size - values.shape[-2]), (0, 0)]
+    return np.pad(values, widths, mode)
 
 
-def primary_targets(solutions: list[Solution], accuracy: Accuracy, inputs: Inputs) -> Array:
-    """(solutions, 3, multipoles)"""
-    size = accuracy.last_multipole(Product.TT) + 1
-    spectra = np.array([solution.spectra[accuracy.name][:3, :size] for solution in solutions])
-    return spectra / inputs.damped_amplitude[:, None, None].astype(np.float32)
-
-
-def lensing_modes(reference: Array) -> Array:
-    """A reference potential, times the weights that interpolate a ratio to it between knots."""
-    along = (np.arange(_LAST_LENSING + 1).clip(2) + _KNOT_BEND) ** _KNOT_POWER
-    position = (along - along[0]) / np.ptp(along) * (KNOTS - 1)
-    return (reference[:, None] * interpolation_matrix(position, KNOTS, 4)).astype(np.float32)
-
-
-def matter_targets(
-    solutions: list[Solution], accuracy: Accuracy | None, inputs: Inputs, modes: Array
-) -> Array:
-    """As `Panel.matter` has them. Without an accuracy, the lensing potential's rows are zero."""
-    growth = np.array([s.growth.ravel() for s in solutions]).T / np.sqrt(inputs.amplitude)
-    knots = np.ones((modes.shape[1], len(solutions)))
-    if accuracy is not None:
-        reference, size = modes[2:].sum(axis=1), accuracy.last_multipole(Product.PP) + 1
-        ratios = np.array([s.spectra[accuracy.name][3, 2:size] for s in solutions])
-        ratios = _extended(ratios / reference[: size - 2], len(reference), "edge")
-        knots = np.linalg.lstsq(modes[2:] / reference[:, None], ratios.T)[0] / inputs.amplitude
-    return np.log(np.vstack([knots, growth]))
-
-
-def errors_for(spectra: Array) -> Array:
-    """Planck's errors on these spectra, and ACT's where those are smaller and there are data."""
-    errors = planck_like_errors(spectra)
-    if spectra.shape[1] > Accuracy.STANDARD.last_multipole(Product.TT) + 1:
-        errors = np.minimum(errors, spectrum_errors(spectra, 1.4, (20, 25), 0.25))
-    return errors
-
-
-def principal_modes(spectra: Array, errors: Array, count: int) -> tuple[Array, Array]:
-    """(3, multipoles, count) modes, and the rows that take a spectrum to their amplitudes."""
-    white = (spectra / errors).reshape(len(spectra), -1)
-    shares = np.linalg.eigh(white @ white.T)[1][:, ::-1][:, :count]
-    directions = np.linalg.qr(white.T @ shares)[0]
-    modes = directions.reshape(*errors.shape, -1) * errors[..., None]
-    return modes.astype(np.float32), directions.T / errors.ravel()
-
-
-def _carried_over(base: Array, known: Array, differences: Array) -> Array:
-    """Differences that are known at some columns of `base`, at all of them, by ridge regression."""
-    features = base - base[:, known].mean(axis=1, keepdims=True)
-    left, singular, right = np.linalg.svd(features[:, known], full_matrices=False)
-    mean = differences.mean(axis=1, keepdims=True)
-    centred, errors = differences - mean, {}
-    for ridge in singular[0] * np.geomspace(1e-5, 1, 21):
-        hat = (right.T * (singular**2 / (singular**2 + ridge**2))) @ right + 1 / len(known)
-        # The error at each point when it is left out.
-        errors[ridge] = np.median(
-            np.linalg.norm(centred - centred @ hat, axis=0) / (1 - np.diag(hat))
-        )
-    ridge = min(errors, key=errors.__getitem__)
-    logging.info("Median error in carrying a difference over: %.3g", errors[ridge])
-    gain = singular / (singular**2 + ridge**2)
-    return mean + (centred @ right.T * gain) @ (left.T @ features)
-
-
-def regress(inputs: Array, outputs: Array, scale: Array, terms: int, weights: Array) -> Regression:
-    """`outputs` are (..., outputs, points), and `scale` says what an error of one is in each."""
-    size, outputs = (
-        min(terms, int(np.count_nonzero(weights) / _POINTS_PER_TERM)),
-        outputs / scale[:, None],
-    )
-    used = weights > 0
+def _regress(
+    examples: list[Example], recipe: Recipe, outputs: Array, errors: Array | float, weights: Array
+) -> Regression:
+    """Fit `outputs`, as (outputs, examples). `errors` would each move ln L by about one."""
+    seen = set().union(*(example.variables for example in examples))
+    optional = [name for name in v.optional_names(EXTENSIONS.values()) if name in seen]
+    size = min(recipe.terms, int(np.count_nonzero(weights)) // _POINTS_PER_TERM)
+    scale, inputs = np.reshape(errors, (-1, 1)), v.names_of(*recipe.groups)
     found = Regression.fit(
-        inputs[:, used], outputs[..., used], size, weights[used], variables.EXTENSION_ROWS
+        _table(examples), inputs, optional, outputs / scale, weights, size, recipe.degree
     )
-    found.coefficients[:] *= scale[:, None]
-    return found
+    return replace(found, coefficients=(found.coefficients * scale).astype(np.float32))
+
+
+def _ridge(features: Array, outputs: Array) -> Array:
+    """Find the matrix that takes features to outputs, damped as leaving each point out advises.
+
+    The first feature is the number one.
+    """
+    centre, mean = (x.mean(axis=1, keepdims=True, dtype=float) for x in (features, outputs))
+    left, singular, right = np.linalg.svd(features - centre, full_matrices=False)
+    centred, errors = outputs - mean, {}
+    along = centred @ right.T
+    for ridge in singular[0] * np.geomspace(1e-5, 1, 16):
+        kept = singular**2 / (singular**2 + ridge**2)
+        misses = np.linalg.norm(centred - (along * kept) @ right, axis=0)
+        errors[ridge] = np.mean(misses / np.abs(1 - kept @ right**2 - 1 / len(misses)))
+    ridge = min(errors, key=errors.__getitem__)
+    logging.info("The mean error of a difference between accuracies is %.3g.", errors[ridge])
+    matrix = (along * singular / (singular**2 + ridge**2)) @ left.T
+    matrix[:, :1] += mean - matrix @ centre
+    return matrix
 
 
 def _central(outputs: Array) -> Array:
-    """Points far from the centre pin the polynomial down, but no posterior needs them exact."""
+    """Weigh points by their outputs. Far ones pin a polynomial down, but need not be exact."""
     distance = np.linalg.norm(outputs - np.median(outputs, axis=1)[:, None], axis=0)
     return 1 / np.hypot(1, distance / np.median(distance))
 
 
-def _fit_primary(
-    solutions: list[Solution], finer: dict[Accuracy, dict[int, Solution]], inputs: Inputs
-) -> tuple[dict[str, Array], Array]:
-    """The modes, and their amplitudes at each accuracy. `finer` is by place in `solutions`."""
-    paper, standard = (primary_targets(solutions, a, inputs) for a in list(Accuracy)[:2])
-    errors = errors_for(standard.mean(axis=0))
-    modes, projection = principal_modes(standard, errors, MODES)
-    amplitudes = [projection @ x.reshape(len(x), -1).T for x in (paper, standard)]
-    all_modes = {str(standard.shape[2] - 1): modes}
-    for accuracy, chosen in finer.items():
-        found = list(chosen.values())
-        known, better = np.array(list(chosen)), primary_targets(found, accuracy, Inputs.of(found))
-        spectra, errors = _extended(standard, better.shape[2]), errors_for(better.mean(axis=0))
-        differences = ((better - spectra[known]) / errors).reshape(len(known), -1).T
-        carried = _carried_over(amplitudes[Accuracy.STANDARD], known, differences)
-        spectra = spectra + carried.T.reshape(spectra.shape) * errors
-        if (last := str(spectra.shape[2] - 1)) not in all_modes:
-            all_modes[last], projection = principal_modes(spectra, errors, MODES)
-        amplitudes.append(projection @ spectra.reshape(len(spectra), -1).T)
-    return all_modes, np.array(amplitudes)
+def _scope_weights(examples: list[Example], scope: Scope) -> Array:
+    """Extended universes show the flat scope more of dark energy's effects, but add noise."""
+    counts = np.array([example.extensions for example in examples])
+    return _PER_EXTENSION**counts if scope == Scope.FLAT else np.ones(len(counts))
 
 
-def _fit_matter(
-    solutions: list[Solution], finer: dict[Accuracy, dict[int, Solution]], inputs: Inputs
+def _spectrum_errors(spectra: Array, accuracy: Accuracy) -> Array:
+    """Give Planck's errors on the mean of sampled spectra, and ACT's where they are smaller."""
+    mean, multipoles = (
+        at_every_multipole(spectra.mean(axis=2)[..., None]),
+        sampled_multipoles(accuracy),
+    )
+    errors = planck_like_errors(mean[..., 0])
+    if accuracy == Accuracy.ACT:
+        errors = np.minimum(errors, spectrum_errors(mean[..., 0], 1.4, (20, 25), 0.25))
+    errors = errors[:, multipoles] / np.sqrt(np.gradient(multipoles))
+    # There are no spectra below l = 2.
+    return errors.clip(1e-30)[..., None].astype(np.float32)
+
+
+def _principal_modes(
+    spectra: Array, errors: Array, weights: Array, count: int
 ) -> tuple[Array, Array]:
-    """The lensing potential's modes, and the targets at each accuracy."""
-    accuracy, examples = max(
-        [(Accuracy.STANDARD, solutions), *((a, list(x.values())) for a, x in finer.items())]
+    """Find the main modes of (spectra, multipoles, examples), and each example's amplitudes."""
+    white = (spectra / errors).reshape(-1, len(weights))
+    weighted = white * weights
+    # A randomised SVD (Halko, Martinsson & Tropp 2011), which starts from some of the examples.
+    span = np.linalg.qr(weighted[:, : 4 * count])[0]
+    span = np.linalg.qr(weighted @ np.linalg.qr(weighted.T @ span)[0])[0]
+    directions = span @ np.linalg.svd(span.T @ weighted, full_matrices=False)[0][:, :count]
+    modes = directions.reshape(*spectra.shape[:2], -1) * errors
+    return modes.astype(np.float32), directions.T @ white
+
+
+def _fit_primary(examples: Examples) -> tuple[dict[str, Regression], list[Array]]:
+    """Fit the amplitudes at the standard accuracy. Every other one has its own modes for them."""
+    standard = examples[Sample.SPECTRA, Accuracy.STANDARD]
+    spectra = _outputs(standard, Quantity.PRIMARY)
+    mean, errors = spectra.mean(axis=2, keepdims=True), _spectrum_errors(spectra, Accuracy.STANDARD)
+    central = _central((spectra / errors).reshape(-1, len(standard)))
+    modes, amplitudes = _principal_modes(spectra - mean, errors, central, MODES - 1)
+    modes, amplitudes = np.dstack([mean, modes]), np.vstack([np.ones(len(standard)), amplitudes])
+    all_modes = []
+    for accuracy in Accuracy:
+        if accuracy == Accuracy.STANDARD:
+            all_modes.append(modes)
+            continue
+        found = _outputs(examples[Sample.SPECTRA, accuracy], Quantity.PRIMARY)
+        (_, size, count), errors = found.shape, _spectrum_errors(found, accuracy)
+        differences = (found - _extended(spectra[..., :count], size)) / errors
+        changes = _ridge(amplitudes[:, :count], differences.reshape(-1, count))
+        changes = changes.reshape(len(found), size, -1) * errors
+        all_modes.append((_extended(modes, size) + changes).astype(np.float32))
+    regressions = {}
+    for scope in (Scope.FLAT, Scope.EXTENDED):
+        recipe, weights = (
+            RECIPES[Quantity.PRIMARY, scope],
+            central * _scope_weights(standard, scope),
+        )
+        regressions[str(scope)] = _regress(standard, recipe, amplitudes, 1, weights)
+    return regressions, all_modes
+
+
+def _knots(examples: list[Example], reference: Array) -> Array:
+    """Fit each lensing potential at its knots. Past its end, its ratio to the reference holds."""
+    potentials, multipoles = _outputs(examples, Quantity.LENSING), sampled_multipoles(max(Accuracy))
+    ratios = potentials[2:] / reference[2:, None]
+    ratios = _extended(ratios, len(multipoles) - 2, "edge")
+    return np.log(np.linalg.pinv(knot_weights(multipoles[2:])) @ ratios)
+
+
+def _knot_errors() -> Array:
+    every = np.arange(2, max(Accuracy).last_multipole + 1)
+    multipoles = every[knot_weights(every).argmax(axis=0)]
+    return 0.05 * np.hypot(1, multipoles / _MEASURED_LENSING) * np.hypot(1, 30 / multipoles)
+
+
+def _fit_lensing(examples: Examples, scope: Scope, references: list[Array]) -> Regression:
+    """Fit the knots at the standard accuracy, and each other's difference with the lower terms."""
+    samples = [Sample.SPECTRA, Sample.LENSING] if scope == Scope.WIDE else [Sample.SPECTRA]
+    standard = [e for sample in samples for e in examples[sample, Accuracy.STANDARD]]
+    usual = references[Accuracy.STANDARD]
+    knots, errors = _knots(standard, usual), _knot_errors()[:, None]
+    weights = _central(knots / errors) * _scope_weights(standard, scope)
+    base = _regress(standard, RECIPES[Quantity.LENSING, scope], knots, errors, weights)
+    coefficients, low = np.array([base.coefficients] * len(Accuracy)), base.degrees <= 2
+    for accuracy in set(Accuracy) - {Accuracy.STANDARD}:
+        found, plain = [], []
+        for sample in samples:
+            found += (own := examples.get((sample, accuracy), []))
+            plain += examples[sample, Accuracy.STANDARD][: len(own)]
+        differences = (_knots(found, references[accuracy]) - _knots(plain, usual)) / errors
+        changes = _ridge(base.terms(_table(found))[low], differences) * errors
+        coefficients[accuracy][:, low] += changes
+    return replace(base, coefficients=coefficients)
+
+
+def _fit_growth(examples: Examples, scope: Scope) -> Regression:
+    chosen = examples[Sample.SPECTRA, Accuracy.STANDARD]
+    if scope == Scope.WIDE:
+        chosen = (
+            chosen + examples[Sample.LENSING, Accuracy.STANDARD] + examples[Sample.GROWTH, None]
+        )
+    growth = _outputs(chosen, Quantity.GROWTH)
+    weights = _central(growth) ** 0.5 * _scope_weights(chosen, scope)
+    return _regress(chosen, RECIPES[Quantity.GROWTH, scope], growth, 1, weights)
+
+
+def _fit_recombination(examples: list[Example]) -> Regression:
+    # Near Planck's densities, with little early dark energy, the data are most precise.
+    at = _table(examples).rows(v.DENSITIES.names[:3])
+    weights = (0.3 + np.linalg.norm(at - np.median(at, axis=1)[:, None], axis=0)) ** -2
+    recipe, outputs = (
+        RECIPES[Quantity.RECOMBINATION, Scope.WIDE],
+        _outputs(examples, Quantity.RECOMBINATION),
     )
-    reference = np.median(
-        [s.spectra[accuracy.name][3, : _LAST_LENSING + 1] for s in examples], axis=0
+    return _regress(examples, recipe, outputs, _RECOMBINATION_ERRORS, weights)
+
+
+def fit_emulator(examples: Examples, provenance: dict[str, Any]) -> Emulator:
+    primary, modes = _fit_primary(examples)
+    by_accuracy = [examples[Sample.SPECTRA, accuracy] for accuracy in Accuracy]
+    shared = min(map(len, by_accuracy))
+    references = [_outputs(own[:shared], Quantity.LENSING).mean(axis=1) for own in by_accuracy]
+    return Emulator(
+        _fit_recombination(examples[Sample.RECOMBINATION, None]),
+        primary,
+        {str(scope): _fit_lensing(examples, scope, references) for scope in Scope},
+        {str(scope): _fit_growth(examples, scope) for scope in Scope},
+        modes,
+        references,
+        [name for name, extension in EXTENSIONS.items() if extension.training],
+        provenance,
     )
-    modes = lensing_modes(_extended(reference, _LAST_LENSING + 1, "edge"))
-    targets = [matter_targets(solutions, a, inputs, modes) for a in list(Accuracy)[:2]]
-    for accuracy, chosen in finer.items():
-        found, known = list(chosen.values()), np.array(list(chosen))
-        differences = (
-            matter_targets(found, accuracy, Inputs.of(found), modes) - targets[-1][:, known]
-        )
-        targets.append(targets[-1] + _carried_over(targets[-1], known, differences))
-    return modes, np.array(targets)
 
 
-def matter_scale(modes: Array, rows: int) -> Array:
-    """The error in each of `Panel.matter`'s rows that would move ln L by about one."""
-    multipoles = np.abs(modes[2:] / modes[2:].sum(axis=1, keepdims=True)).argmax(axis=0) + 2
-    lensing = 0.05 * np.hypot(1, multipoles / _MEASURED_LENSING) * np.hypot(1, 30 / multipoles)
-    return np.append(lensing, np.full(rows - len(lensing), 0.15))
-
-
-def fit_emulator(
-    solutions: dict[int, Solution],
-    wide: set[int],
-    finer: dict[Accuracy, dict[int, Solution]],
-    recombination: Regression,
-    provenance: dict[str, Any],
-) -> Emulator:
-    """Solutions are by index. Some are in the `wide` region, and some are also known `finer`."""
-
-    def among(indices: list[int]) -> tuple[list[Solution], Any, Inputs]:
-        chosen = [solutions[index] for index in indices]
-        by_place = {
-            accuracy: {place: found[i] for place, i in enumerate(indices) if i in found}
-            for accuracy, found in finer.items()
-        }
-        return chosen, by_place, Inputs.of(chosen)
-
-    is_wide = np.array([index in wide for index in solutions])
-    # Extended universes show the flat region more of dark energy's effects, but add noise.
-    plainness = np.array([_PER_EXTENSION ** len(s.universe.extensions) for s in solutions.values()])
-    weights = {Region.FLAT: plainness * ~is_wide, Region.EXTENDED: 1.0 * ~is_wide}
-    weights[Region.WIDE] = np.ones(len(solutions))
-    narrow, everywhere = among([i for i in solutions if i not in wide]), among(list(solutions))
-    primary_modes, amplitudes = _fit_primary(*narrow)
-    central, ones = _central(amplitudes[Accuracy.STANDARD]), np.ones(amplitudes.shape[1])
-    primary = {
-        str(region): regress(
-            narrow[2].primary, amplitudes, ones, terms, central * weights[region][~is_wide]
-        )
-        for region, terms in PRIMARY_TERMS.items()
-    }
-    modes, targets = _fit_matter(*everywhere)
-    scale = matter_scale(modes, targets.shape[1])
-    central = _central(targets[Accuracy.STANDARD] / scale[:, None])
-    matter = {
-        str(region): regress(
-            everywhere[2].matter,
-            targets,
-            scale,
-            terms,
-            weights[region] * central ** (region != Region.WIDE),
-        )
-        for region, terms in MATTER_TERMS.items()
-    }
-    return Emulator(recombination, primary, matter, primary_modes, modes, provenance)
+def fit_refinement(
+    emulator: Emulator,
+    prior: Prior,
+    needs: Needs,
+    examples: list[Example],
+    weights: Array,
+    new_modes: bool,
+) -> Refinement:
+    """Fit what the emulator gets wrong at these examples, of all that the cells need."""
+    emulator, table, regressions, modes = emulator.refined(None), _table(examples), {}, None
+    for quantity in Quantity.needed(prior, needs):
+        fitted = emulator.regressions(quantity, prior, needs)[0](table)
+        found, errors = _outputs(examples, quantity), np.ones(1)
+        scope, terms = Scope.of(prior, needs), _FIRST_TERMS + len(examples) // _SOLUTIONS_PER_TERM
+        if quantity == Quantity.PRIMARY:
+            own, noise = (
+                emulator.primary_modes[needs.accuracy],
+                _spectrum_errors(found, needs.accuracy),
+            )
+            count = min(_MOST_NEW_MODES, len(examples) // 2)
+            modes, missed = _principal_modes(found - own @ fitted, noise, weights, count)
+            if not new_modes:
+                old, new = ((x / noise).reshape(-1, x.shape[2]) for x in (own, modes))
+                errors = 1 / np.linalg.norm(old, axis=0)
+                modes, missed = None, np.linalg.lstsq(old, new)[0] @ missed
+        elif quantity == Quantity.LENSING:
+            reference, errors = emulator.lensing_references[needs.accuracy], _knot_errors()
+            missed = _knots(examples, reference) - fitted
+        else:
+            missed = found - fitted
+        if quantity == Quantity.RECOMBINATION:
+            scope, terms, errors = Scope.WIDE, _FIRST_TERMS, _RECOMBINATION_ERRORS
+        recipe = Recipe(RECIPES[quantity, scope].groups, terms, degree=3)
+        regressions[quantity] = _regress(examples, recipe, missed, errors, weights)
+    return Refinement(regressions, modes)

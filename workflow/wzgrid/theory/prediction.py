@@ -9,7 +9,7 @@ import numpy as np
 from wzgrid.core.arrays import Array, Parameters
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.interpolation import interpolation_matrix
-from wzgrid.theory.products import GROWTH_Z, Needs, Product
+from wzgrid.theory.products import GROWTH_Z, SPEED_OF_LIGHT, Needs, Product
 
 _S8_MATTER = 0.3
 """S8 = sigma8 sqrt(Omega_m / 0.3)."""
@@ -58,26 +58,33 @@ def growth_at(z: Array, on_grid: Array) -> Array:
 
 
 def combinations(parameters: Parameters, wanted: frozenset[str]) -> Parameters:
-    """The derived parameters that are mere products of others."""
+    """Work out the derived parameters that are mere products of others."""
     found = {}
     if "hrd" in wanted:
         found["hrd"] = parameters["H0"] / 100 * parameters["rdrag"]
+    if "lA" in wanted:
+        found["lA"] = 100 * np.pi / parameters["thetastar"]
+    if not wanted.isdisjoint({"DAstar", "R"}):
+        distance = 100 * parameters["rstar"] / parameters["thetastar"]
+        found["DAstar"] = distance / 1000
+        found["R"] = np.sqrt(parameters["omegam"]) * parameters["H0"] * distance / SPEED_OF_LIGHT
     if "S8" in wanted:
         found["S8"] = parameters["sigma8"] * np.sqrt(parameters["omegam"] / _S8_MATTER)
     return found
 
 
 def planck_like_errors(spectra: Array) -> Array:
-    """Cosmic variance and white noise on rows of TT, TE and EE, for a 7' beam on 60% of the sky."""
+    """Cosmic variance and white noise on rows of `PRIMARY`, for a 7' beam on 60% of the sky."""
     return spectrum_errors(spectra, beam=7, noise=(33, 70), sky=0.6)
 
 
 def spectrum_errors(spectra: Array, beam: float, noise: tuple[float, float], sky: float) -> Array:
     """Knox's formula from l = 0, with the beam in arcminutes and the noise in uK arcminutes."""
-    tt, te, ee = spectra
+    tt, te, ee, bb = spectra
     arcminute, ell = np.radians(1 / 60), np.arange(len(tt))
     pairs = np.maximum(ell * (ell + 1), 1)
     white = arcminute**2 * pairs / (2 * np.pi)
     white *= np.exp(np.minimum(pairs * (beam * arcminute) ** 2 / np.log(256), 100))
-    tt, ee = tt + noise[0] ** 2 * white, ee + noise[1] ** 2 * white
-    return np.sqrt(np.array([2 * tt**2, tt * ee + te**2, 2 * ee**2]) / (sky * (2 * ell + 1)))
+    tt, (ee, bb) = tt + noise[0] ** 2 * white, np.array([ee, bb]) + noise[1] ** 2 * white
+    variances = np.array([2 * tt**2, tt * ee + te**2, 2 * ee**2, 2 * bb**2])
+    return np.sqrt(variances / (sky * (2 * ell + 1)))

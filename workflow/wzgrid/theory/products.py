@@ -22,9 +22,10 @@ class Product(StrEnum):
     F_SIGMA8 = "fsigma8"
     """CAMB's sigma_vd^2 / sigma_dd, in spheres of 8 Mpc/h."""
     TT = "tt"
-    """Lensed D_l in uK^2, as are TE and EE."""
+    """Lensed D_l in uK^2, as are TE, EE and BB."""
     TE = "te"
     EE = "ee"
+    BB = "bb"
     PP = "pp"
     """The lensing potential, as [L (L + 1)]^2 C_L / 2 pi."""
 
@@ -36,7 +37,7 @@ class Product(StrEnum):
         return Basis.GROWTH if self in (*GROWTH, Product.PP) else Basis.LATE
 
 
-PRIMARY = (Product.TT, Product.TE, Product.EE)
+PRIMARY = (Product.TT, Product.TE, Product.EE, Product.BB)
 SPECTRA = (*PRIMARY, Product.PP)
 GROWTH = (Product.SIGMA8, Product.F_SIGMA8)
 
@@ -51,12 +52,10 @@ class Accuracy(IntEnum):
     """What the authors of ACT's and SPT's lensing likelihoods ask for."""
     ACT = 3
 
-    def last_multipole(self, product: Product) -> int:
-        if self < Accuracy.LENSING:
-            return 2508
-        if product == Product.PP:
-            return 3100
-        return 6400 if self == Accuracy.ACT else 2508
+    @property
+    def last_multipole(self) -> int:
+        """Where every spectrum ends."""
+        return {Accuracy.LENSING: 4000, Accuracy.ACT: 6400}.get(self, 2508)
 
 
 @dataclass(frozen=True)
@@ -102,6 +101,6 @@ class Needs:
         return self.growth or bool(self.spectra)
 
     @property
-    def solved_accuracies(self) -> tuple[Accuracy, ...]:
-        """Growth alone takes no spectra."""
-        return (self.accuracy,) if self.spectra else ()
+    def solved_accuracy(self) -> Accuracy | None:
+        """The accuracy of CAMB's spectra. Growth alone takes none."""
+        return self.accuracy if self.spectra else None

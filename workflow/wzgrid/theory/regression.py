@@ -1,23 +1,37 @@
-"""Sparse cubic polynomials: chosen term by term, fitted by least squares, evaluated in batches."""
+"""Sparse polynomials: chosen term by term, fitted by least squares, evaluated in batches."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations_with_replacement
-from typing import Self
+from functools import cached_property
+from typing import Protocol, Self
 
 import numpy as np
 
-from wzgrid.core.arrays import Array
+from wzgrid.core.arrays import Array, blocks
 
 _MOST_LEVERAGE = 1.0
 """No training point can exceed this, so a point that does lies outside the training set."""
+_GROWTH, _LEAST_ROUND, _SHORTLIST, _DIRECTIONS = 0.25, 4, 6, 16
+
+
+class Source(Protocol):
+    def rows(self, names: Sequence[str]) -> Array:
+        """Give these variables at a batch of points, as (variables, N)."""
 
 
 @dataclass(frozen=True)
 class Regression:
+    inputs: list[str]
+    """The names of its variables."""
+    optional: list[str]
+    """Those that are zero without their extension. They are not centred."""
     centre: Array
     scale: Array
     factors: Array
-    """(3, terms): the variables in each term, counted from 1; 0 stands for the number one."""
+    """(degree, terms): the variables in each term, counted from 1, and then zeros.
+
+    The terms are in order of their degree.
+    """
     coefficients: Array
     """(..., outputs, terms)"""
     inverse_root: Array
@@ -25,83 +39,146 @@ class Regression:
 
     @classmethod
     def fit(
-        cls, variables: Array, outputs: Array, size: int, weights: Array, uncentred: int = 0
+        cls,
+        source: Source,
+        inputs: Sequence[str],
+        optional: Sequence[str],
+        outputs: Array,
+        weights: Array,
+        size: int,
+        degree: int,
     ) -> Self:
-        """Take `size` terms, each time the one that removes the most squared error.
-
-        The first variables can be left `uncentred`, so that terms vanish where they are zero.
-        """
-        centre, scale = variables.mean(axis=1), variables.std(axis=1)
-        varying = np.flatnonzero(np.append(True, scale > 1e-7 * np.abs(centre) + 1e-12))
-        centre[:uncentred], scale[scale == 0] = 0, 1
-        factors = np.array(list(combinations_with_replacement(varying, 3))).T
-        terms = _terms(variables, centre, scale, factors).astype(float)
-        flat = outputs.reshape(-1, len(weights))
-        chosen = _choose(terms * weights, flat * weights, size)
-        terms = terms[chosen]
-        solution = np.linalg.lstsq((terms * weights).T, (flat * weights).T)[0].T
-        inverse_root = np.linalg.inv(np.linalg.qr(terms.T, mode="r")).T.astype(np.float32)
-        coefficients = solution.reshape(*outputs.shape[:-1], -1).astype(np.float32)
-        return cls(centre, scale, factors[:, chosen], coefficients, inverse_root)
+        """Fit `outputs`, as (outputs, N), with the `size` terms that remove the most error."""
+        names, used = [*optional, *inputs], weights > 0
+        variables, outputs, weights = source.rows(names)[:, used], outputs[:, used], weights[used]
+        centre, scale = variables.mean(axis=1, dtype=float), variables.std(axis=1, dtype=float)
+        varying = np.flatnonzero(scale > 1e-6 * np.abs(centre) + 1e-12) + 1
+        centre[: len(optional)], scale[scale == 0] = 0, 1
+        standard = _standardised(variables, centre, scale)
+        chosen = _select(standard, varying.tolist(), outputs * weights, weights, size, degree)
+        factors = _as_factors(sorted(chosen, key=len), degree)
+        terms = _products(standard, factors).astype(float)
+        solution = np.linalg.lstsq((terms * weights).T, (outputs * weights).T)[0].T
+        inverse_root = np.linalg.inv(np.linalg.qr(terms.T, mode="r")).T
+        arrays = (x.astype(np.float32) for x in (solution, inverse_root))
+        return cls(names, list(optional), centre, scale, factors, *arrays)
 
     def part(self, index: int | slice) -> Self:
-        """Some of the outputs."""
+        """Keep some of the outputs."""
         return replace(self, coefficients=self.coefficients[index])
 
-    def where_zero(self, variables: list[int]) -> Self:
-        """The same where these uncentred variables are zero, in fewer terms."""
-        kept = ~np.isin(self.factors - 1, variables).any(axis=0)
-        return replace(
-            self,
-            factors=self.factors[:, kept],
-            coefficients=np.ascontiguousarray(self.coefficients[..., kept]),
-            inverse_root=self.inverse_root[:, kept],
+    def given(self, present: Collection[str]) -> Self:
+        """Drop the terms that vanish when only these optional variables are present."""
+        absent = [row + 1 for row, name in enumerate(self.optional) if name not in present]
+        kept = ~np.isin(self.factors, absent).any(axis=0)
+        used = np.union1d(0, self.factors[:, kept])
+        inputs = [self.inputs[row] for row in used[1:] - 1]
+        return type(self)(
+            inputs,
+            [name for name in self.optional if name in inputs],
+            self.centre[used[1:] - 1],
+            self.scale[used[1:] - 1],
+            used.searchsorted(self.factors[:, kept]),
+            np.ascontiguousarray(self.coefficients[..., kept]),
+            self.inverse_root[:, kept],
         )
 
-    def __call__(self, variables: Array) -> Array:
-        return self.coefficients @ _terms(variables, self.centre, self.scale, self.factors)
+    @cached_property
+    def degrees(self) -> Array:
+        return np.count_nonzero(self.factors, axis=0)
 
-    def covers(self, variables: Array) -> Array:
-        """Whether each point's leverage is one that a training point could have had."""
-        terms = _terms(variables, self.centre, self.scale, self.factors)
-        return ((self.inverse_root @ terms) ** 2).sum(axis=0) < _MOST_LEVERAGE
+    def terms(self, source: Source) -> Array:
+        standard = _standardised(source.rows(self.inputs), self.centre, self.scale)
+        return _products(standard, self.factors)
+
+    def __call__(self, source: Source) -> Array:
+        return self.coefficients @ self.terms(source)
+
+    def covers(self, source: Source) -> Array:
+        """Tell whether each point's leverage is one that a training point could have had."""
+        return ((self.inverse_root @ self.terms(source)) ** 2).sum(axis=0) < _MOST_LEVERAGE
 
 
-def added(regressions: list[Regression], variables: Array) -> Array:
-    first, *more = (regression(variables) for regression in regressions)
+def added(regressions: list[Regression], source: Source) -> Array:
+    first, *more = (regression(source) for regression in regressions)
     return sum(more, first)
 
 
-def any_covers(regressions: list[Regression], variables: Array) -> Array:
-    return np.any([regression.covers(variables) for regression in regressions], axis=0)
+def _standardised(variables: Array, centre: Array, scale: Array) -> Array:
+    """Put a row of ones on top of the variables, which have unit spread."""
+    standard = np.ones((len(scale) + 1, variables.shape[1]), np.float32)
+    np.divide(variables - centre[:, None], scale[:, None], out=standard[1:])
+    return standard
 
 
-def _choose(terms: Array, outputs: Array, size: int) -> list[int]:
-    """Orthogonal least squares (Chen, Billings & Luo 1989), from the constant term on."""
-    lengths = np.einsum("tn,tn->t", terms, terms)
-    # The floor keeps out terms that differ from chosen ones by rounding alone.
-    floor, overlaps = 1e-6 * lengths, terms @ outputs.T
-    chosen, directions = [0], np.empty((0, terms.shape[1]))
-    while len(chosen) < min(size, len(terms)):
-        direction = terms[chosen[-1]]
-        for _ in range(2):
-            direction = direction - (directions @ direction) @ directions
-        direction /= np.linalg.norm(direction)
-        directions, along = np.vstack([directions, direction]), terms @ direction
-        lengths = lengths - along**2
-        overlaps -= np.outer(along, outputs @ direction)
-        gain = np.einsum("to,to->t", overlaps, overlaps) / (np.abs(lengths) + floor)
-        gain[chosen], gain[lengths < floor] = -1, -1
-        if gain.max() <= 0:
+def _products(standard: Array, factors: Array) -> Array:
+    terms = standard[factors[0]]
+    for rows in factors[1:]:
+        first = len(rows) - np.count_nonzero(rows)
+        terms[first:] *= standard[rows[first:]]
+    return terms
+
+
+Term = tuple[int, ...]
+
+
+def _as_factors(terms: list[Term], degree: int) -> Array:
+    return np.array([term + (0,) * (degree - len(term)) for term in terms]).T
+
+
+def _select(
+    standard: Array, varying: list[int], outputs: Array, weights: Array, size: int, degree: int
+) -> list[Term]:
+    """Choose terms by orthogonal least squares (Chen, Billings & Luo 1989), in rounds.
+
+    A round's candidates are the linear and quadratic terms, and each chosen one times a variable.
+    """
+
+    def values(terms: list[Term]) -> Array:
+        return _products(standard, _as_factors(terms, degree)) * weights.astype(np.float32)
+
+    chosen: list[Term] = [()]
+    basis = (weights / np.linalg.norm(weights))[None]
+    while (wanted := min(size - len(chosen), max(_LEAST_ROUND, int(_GROWTH * len(chosen))))) > 0:
+        residuals = outputs - (outputs @ basis.T) @ basis
+        residuals = np.linalg.eigh(residuals @ residuals.T)[1][:, -_DIRECTIONS:].T @ residuals
+        parents = [term for term in (*chosen, *zip(varying)) if len(term) < degree]
+        children = {tuple(sorted((*term, row))) for term in parents for row in varying}
+        pool = sorted(children.difference(chosen), key=lambda term: (len(term), term))
+        if not pool:
             break
-        chosen.append(int(gain.argmax()))
+        rough = basis.astype(np.float32), residuals.astype(np.float32)
+        gains = np.concatenate([_gains(values(pool[b]), *rough) for b in blocks(len(pool), 256)])
+        shortlist = [pool[i] for i in np.sort(np.argsort(-gains)[: _SHORTLIST * wanted])]
+        picked, directions = _pick(values(shortlist).astype(float), basis, residuals, wanted)
+        if not picked:
+            break
+        chosen, basis = chosen + [shortlist[i] for i in picked], np.vstack([basis, directions])
     return chosen
 
 
-def _terms(variables: Array, centre: Array, scale: Array, factors: Array) -> Array:
-    standard = np.ones((len(scale) + 1, variables.shape[1]), np.float32)
-    np.divide(variables - centre[:, None], scale[:, None], out=standard[1:])
-    terms = standard[factors[0]]
-    terms *= standard[factors[1]]
-    terms *= standard[factors[2]]
-    return terms
+def _gains(terms: Array, basis: Array, residuals: Array) -> Array:
+    """Estimate the squared error that each term would remove, in single precision."""
+    lengths, known = np.square(terms).sum(axis=1), np.square(terms @ basis.T).sum(axis=1)
+    removed = np.square(terms @ residuals.T).sum(axis=1)
+    return removed / (np.abs(lengths - known) + 1e-5 * lengths + 1e-30)
+
+
+def _pick(terms: Array, basis: Array, residuals: Array, count: int) -> tuple[list[int], Array]:
+    """Take the best terms one by one, and give the directions that they add to the basis."""
+    # The floor keeps out terms that differ from chosen ones by rounding alone.
+    floor = 1e-6 * np.square(terms).sum(axis=1)
+    terms = terms - (terms @ basis.T) @ basis
+    gram, overlaps, picked = terms @ terms.T, terms @ residuals.T, []
+    for _ in range(count):
+        lengths = gram.diagonal()
+        gains = np.square(overlaps).sum(axis=1) * (lengths > floor) / (np.abs(lengths) + 1e-300)
+        if gains.max() <= 0:
+            break
+        picked.append(best := int(gains.argmax()))
+        along = gram[best] / lengths[best]
+        overlaps, gram = (
+            overlaps - np.outer(along, overlaps[best]),
+            gram - np.outer(along, gram[best]),
+        )
+    return picked, np.linalg.qr(terms[picked].T)[0].T

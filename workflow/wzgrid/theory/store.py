@@ -1,5 +1,6 @@
 """CAMB's solutions on disk, each named after all that it depends on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from wzgrid.theory.universe import Solution, Universe
 
 
 def camb_fingerprint() -> str:
-    """Of CAMB, and of how it is called."""
+    """Fingerprint CAMB, and how it is called."""
     return fingerprint(camb.__version__, code_fingerprint(exact.__name__))
 
 
@@ -24,12 +25,18 @@ class SolutionStore:
     folder: Path | None
     """Without one, nothing is kept."""
 
-    def solution(self, accuracies: tuple[Accuracy, ...], universe: Universe) -> Solution:
+    def kept(self, name: str, solve: Callable[[], Solution]) -> Solution:
+        """Read the solution of this name, or solve and keep it."""
         if not self.folder:
-            return exact.solve(universe, *accuracies)
-        path = self.folder / camb_fingerprint() / f"{fingerprint(universe.key, accuracies)}.h5"
+            return solve()
+        path = self.folder / camb_fingerprint() / f"{name}.h5"
         if path.exists():
             return Solution.read(path)
-        solution = exact.solve(universe, *accuracies)
+        solution = solve()
         write_record(path, solution)
         return solution
+
+    def solution(self, accuracy: Accuracy | None, universe: Universe) -> Solution:
+        return self.kept(
+            fingerprint(universe.key, accuracy), lambda: exact.solve(universe, accuracy)
+        )

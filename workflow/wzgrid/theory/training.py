@@ -1,95 +1,79 @@
 """Train an emulator on the exact theory."""
 
-from collections.abc import Callable, Iterator
+import subprocess
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 import camb
-import numpy as np
 
-from wzgrid.core.arrays import Array, Range
+from wzgrid import __version__
 from wzgrid.core.files import StrPath
+from wzgrid.core.fingerprint import code_fingerprint, fingerprint
+from wzgrid.core.paths import ROOT
 from wzgrid.core.progress import counted
-from wzgrid.theory import variables
-from wzgrid.theory.design import (
-    PLANCK_REGION,
-    is_wide,
-    recombination_universe,
-    training_indices,
-    training_universe,
-)
+from wzgrid.theory import exact
+from wzgrid.theory.design import Design, Sample
 from wzgrid.theory.emulator import Emulator
-from wzgrid.theory.exact import expansion
-from wzgrid.theory.fast import RECOMBINATION, recombination_scales
-from wzgrid.theory.fitting import fit_emulator, regress
+from wzgrid.theory.fitting import Example, Examples, fit_emulator
 from wzgrid.theory.products import Accuracy
-from wzgrid.theory.regression import Regression
 from wzgrid.theory.store import SolutionStore
-from wzgrid.theory.universe import Solution, Universe
 
-_RECOMBINATION_TERMS, _RECOMBINATIONS = 44, 950
-_RECOMBINATION_SCALES = np.array([2e-3, 3e-4, 3e-3, 3e-3])
-"""How well r_d, theta*, z* and z_drag are measured or need to be known."""
-_FINER_SHARES = {Accuracy.LENSING: 0.04, Accuracy.ACT: 0.03}
-_LEAST_FINER = 12
-
-
-def _solution(
-    store: SolutionStore, region: dict[str, Range], accuracies: tuple[Accuracy, ...], index: int
-) -> Solution:
-    return store.solution(accuracies, training_universe(index, region))
-
-
-def _is_cheap(index: int, solution: Solution, accuracy: Accuracy) -> bool:
-    """Curvature would make these dear spectra several times dearer."""
-    return accuracy < Accuracy.ACT if is_wide(index) else "omk" not in solution.universe.values
-
-
-def recombination_example(universe: Universe) -> tuple[Array, Array]:
-    """The variables and the outputs of `Emulator.recombination`."""
-    found = expansion(universe, recombination=True).get_derived_params()
-    exact = np.array([[found[name]] for name in RECOMBINATION])
-    at = universe.points, universe.background
-    return variables.recombination_variables(*at), np.log(exact / recombination_scales(*at))
+SHARES: dict[tuple[Sample, Accuracy | None], float] = {
+    (Sample.SPECTRA, Accuracy.STANDARD): 0.5,
+    (Sample.LENSING, Accuracy.STANDARD): 0.25,
+    (Sample.GROWTH, None): 0.25,
+    # The difference between two accuracies is smooth, so a few universes show it.
+    (Sample.SPECTRA, Accuracy.PAPER): 0.02,
+    (Sample.SPECTRA, Accuracy.LENSING): 0.025,
+    (Sample.SPECTRA, Accuracy.ACT): 0.0125,
+    (Sample.LENSING, Accuracy.PAPER): 0.015,
+    (Sample.LENSING, Accuracy.LENSING): 0.025,
+    (Sample.RECOMBINATION, None): 0.15,
+}
+"""How many universes are solved in each way, over the size of the training."""
+_FEWEST, _FEWEST_RECOMBINATIONS, _CHUNK = 4, 200, 4
+_POTENTIAL_ALONE = {
+    "Accuracy.IntkAccuracyBoost": 0.1,
+    "Accuracy.NonFlatIntAccuracyBoost": 0.5,
+    "Accuracy.AccurateReionization": False,
+    "lSampleBoost": 0.5,
+}
+"""These make a curved universe four times cheaper, and move its potential by 1e-3 at most."""
 
 
-def fit_recombination(examples: list[tuple[Array, Array]]) -> Regression:
-    inputs, outputs = (np.hstack(part) for part in zip(*examples, strict=True))
-    # Near Planck's densities, with little early dark energy, the data are most precise.
-    own = inputs[variables.EXTENSION_ROWS :][:3]
-    distance = np.linalg.norm(own - np.median(own, axis=1)[:, None], axis=0)
-    return regress(
-        inputs, outputs, _RECOMBINATION_SCALES, _RECOMBINATION_TERMS, (0.3 + distance) ** -2
+def example(
+    store: SolutionStore, design: Design, sample: Sample, accuracy: Accuracy | None, index: int
+) -> Example:
+    if sample == Sample.RECOMBINATION:
+        return Example.of(design.universe(sample, index), None, recombination=True)
+    settings = _POTENTIAL_ALONE if sample == Sample.LENSING else {}
+    folder = fingerprint(design, code_fingerprint(Design.__module__), _POTENTIAL_ALONE)
+    solution = store.kept(
+        f"{folder}/{sample}-{index}-{'None' if accuracy is None else accuracy.name}",
+        lambda: exact.solve(design.universe(sample, index), accuracy, **settings),
     )
+    return Example.of(solution.universe, solution)
 
 
-def train(
-    size: int, moved: dict[str, Range], highest: Accuracy, folder: StrPath, processes: int
-) -> Emulator:
-    """Fit `size` CAMB spectra. They are kept in `folder`, so a killed training goes on.
+def _commit() -> str:
+    """Name the commit of the code, marked if it has changes. An installed package has none."""
+    if not (ROOT / ".git").exists():
+        return ""
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout.strip()
 
-    `moved` replaces entries of `PLANCK_REGION`. A few spectra are also found at each accuracy up
-    to the `highest`, and their difference is carried over to the rest.
-    """
-    region, store = PLANCK_REGION | moved, SolutionStore(Path(folder))
+
+def train(design: Design, size: int, folder: StrPath, processes: int) -> Emulator:
+    """Fit `size` universes. CAMB's solutions are kept in `folder`, so a killed training goes on."""
+    provenance = {"wzgrid": __version__, "commit": _commit(), "camb": camb.__version__}
+    examples: Examples = {}
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
-
-        def each(function: Callable, items: list, what: str) -> Iterator:
-            return iter(counted(pool.map(function, items), what, len(items)))
-
-        def solved(indices: list[int], *accuracies: Accuracy) -> dict[int, Solution]:
-            work = partial(_solution, store, region, accuracies)
-            return dict(zip(indices, each(work, indices, "CAMB spectra"), strict=True))
-
-        solutions, finer = solved(training_indices(size), Accuracy.STANDARD, Accuracy.PAPER), {}
-        for accuracy, share in _FINER_SHARES.items():
-            if accuracy <= highest:
-                usable = [i for i, s in solutions.items() if _is_cheap(i, s, accuracy)]
-                finer[accuracy] = solved(usable[: max(round(share * size), _LEAST_FINER)], accuracy)
-        universes = [*map(recombination_universe, range(_RECOMBINATIONS))]
-        examples = list(each(recombination_example, universes, "CAMB backgrounds"))
-    provenance = {"camb": camb.__version__, "spectra": size, "region": region}
-    wide = set(filter(is_wide, solutions))
-    return fit_emulator(solutions, wide, finer, fit_recombination(examples), provenance)
+        for (sample, accuracy), share in SHARES.items():
+            fewest = _FEWEST_RECOMBINATIONS if sample == Sample.RECOMBINATION else _FEWEST
+            count = max(round(share * size), fewest)
+            work = partial(example, SolutionStore(Path(folder)), design, sample, accuracy)
+            found = pool.map(work, range(count), chunksize=_CHUNK)
+            examples[sample, accuracy] = list(counted(found, f"CAMB for {sample}", count))
+    return fit_emulator(examples, provenance | vars(design) | {"spectra": size})

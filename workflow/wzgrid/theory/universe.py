@@ -48,8 +48,8 @@ class Solution:
     """It holds its own universe, and so serves any model and data."""
 
     universe: Universe
-    spectra: dict[str, Array]
-    """By the name of an `Accuracy`: TT, TE, EE and PP as rows, from l = 0."""
+    spectra: Array
+    """`SPECTRA` as rows, from l = 0. It has no columns if only growth was asked for."""
     growth: Array
     """sigma8 and f sigma8 as rows, at `GROWTH_Z`."""
 

@@ -1,74 +1,138 @@
 """What the emulator's regressions see of a universe. No dark energy parameter is among it."""
 
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from wzgrid.core.arrays import Array, Parameters
-from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.extensions.curvature import CURVATURE
 from wzgrid.cosmology.extensions.extension import Extension
 from wzgrid.theory.background import Background
 from wzgrid.theory.grid import GRID, LATE, LOG_Y
+from wzgrid.theory.linear import LIMBER_MULTIPOLES, LinearTheory
 
-_ERAS = np.log1p([0, 0.12, 0.28, 0.5, 0.8, 1.2, 1.8, 2.7, 4.5, 10, 35, 180, 1090])
-_ERA_WEIGHTS = np.array([np.interp(LOG_Y, _ERAS, tent) for tent in np.eye(len(_ERAS))])
+_ERAS = (0, 0.12, 0.28, 0.5, 0.8, 1.2, 1.8, 2.7, 4.5, 10, 35, 180, 1090)
+_ERA_WEIGHTS = np.array([np.interp(LOG_Y, np.log1p(_ERAS), tent) for tent in np.eye(len(_ERAS))])
 _ERA_WEIGHTS = (_ERA_WEIGHTS / _ERA_WEIGHTS.sum(axis=1, keepdims=True)).astype(np.float32)
-_ROWS_EACH = 3
-EXTENSION_ROWS = _ROWS_EACH * len(EXTENSIONS)
-"""The variables of every regression begin with these."""
-_TYPICAL_TAU, _TYPICAL_LOG_A = 0.07, 3.0
+_TYPICAL_LOG_A = 3.0
 _NEAR_EQUALITY = int(GRID.searchsorted(2500))
+_DEPTH = 0.0375
+"""tau = this times ombh2 (1 + z)^1.5 / sqrt(Omega_m h^2), for reionisation at z."""
 
 
 def amplitude(points: Parameters, damped: bool) -> Array:
-    """A_s, or A_s exp(-2 tau), to which the spectra are nearly proportional."""
+    """Give A_s, or A_s exp(-2 tau), to which the spectra are nearly proportional."""
     return np.exp(points["logA"] - _TYPICAL_LOG_A - (2 * points["tau"] if damped else 0))
 
 
-def _extensions(points: Parameters, background: Background) -> Array:
-    """For each: how far it is from LCDM, whether it is there, and whether it is past its switch."""
-    rows = np.zeros((len(EXTENSIONS), _ROWS_EACH, len(background.valid)), np.float32)
-    for own, (name, extension) in zip(rows, EXTENSIONS.items(), strict=True):
-        if name in points:
-            own[0], own[1] = points[name] - extension.parameter.in_lcdm, 1
-            own[2] = points[name] > extension.camb_switch
-            if extension is CURVATURE:
-                # What counts is the squared angle to last scattering.
-                own[0] = background.curvature * background.lengths[1] ** 2
-    return rows.reshape(EXTENSION_ROWS, -1)
+def extension_variables(extension: Extension, values: Array) -> Parameters:
+    """Give an extension's variables, all of which count as zero in a universe without it."""
+    more = extension.more_variables(values) if extension.more_variables else {}
+    return {extension.name: values - extension.in_lcdm} | more
 
 
-def absent_rows(extensions: tuple[Extension, ...]) -> list[int]:
-    """The variables that are zero with these extensions alone."""
-    present = np.repeat([extension in extensions for extension in EXTENSIONS.values()], _ROWS_EACH)
-    return np.flatnonzero(~present).tolist()
+def optional_names(extensions: Iterable[Extension]) -> list[str]:
+    return [name for e in extensions for name in extension_variables(e, np.zeros(1))]
 
 
-def shared_variables(points: Parameters, background: Background) -> Array:
-    """The extensions, then Omega_DE averaged over each era from today to recombination.
+class Variables:
+    """The variables of a batch of universes, by name. Each is worked out when it is first read."""
 
-    Dark energy reaches the CMB and growth only through that history: it sets the growth that
-    lenses the spectra, the late ISW effect, and the early expansion rate.
-    """
-    eras = _ERA_WEIGHTS @ background.dark_energy_fraction(slice(None))
-    return np.concatenate([_extensions(points, background), eras])
+    def __init__(
+        self, points: Parameters, background: Background, extensions: Iterable[Extension]
+    ) -> None:
+        self.points, self.background = points, background
+        self._found: Parameters = {}
+        for extension in extensions:
+            self._found |= extension_variables(extension, points[extension.name])
+        if background.scale and (curvature := background.curvature) is not None:
+            # What counts is the squared angle to last scattering.
+            self._found[CURVATURE.name] = curvature * background.lengths[1] ** 2
+
+    @cached_property
+    def linear(self) -> LinearTheory:
+        return LinearTheory(self.points, self.background)
+
+    def rows(self, names: Sequence[str]) -> Array:
+        found = np.empty((len(names), len(self.background.valid)))
+        for row, name in enumerate(names):
+            if name not in self._found:
+                group = _GROUP_OF[name]
+                self._found |= zip(group.names, group.compute(self), strict=True)
+            found[row] = self._found[name]
+        return found
 
 
-def primary_variables(points: Parameters, background: Background, shared: Array) -> Array:
-    tau = points["tau"]
+@dataclass(frozen=True)
+class Table:
+    """The variables of universes that differ in their extensions, for a fit."""
+
+    columns: list[dict[str, float]]
+
+    def rows(self, names: Sequence[str]) -> Array:
+        return np.array([[column.get(name, 0.0) for column in self.columns] for name in names])
+
+
+@dataclass(frozen=True)
+class Group:
+    names: tuple[str, ...]
+    compute: Callable[[Variables], Iterable[Array]]
+
+
+def _acoustic(at: Variables) -> list[Array]:
+    points, background = at.points, at.background
     theta = points["theta"] if "theta" in points else background.theta  # noqa: SIM401  It is dear.
-    base = [points["ombh2"], points["omch2"], theta, points["ns"]]
-    base += [tau, (tau - _TYPICAL_TAU) ** 2, points["logA"] - 2 * tau]
-    return np.concatenate([shared, base])
+    tau, root = points["tau"], np.sqrt(background.fluids.matter_today)
+    # The horizon at reionisation over the distance sets where EE has its first bump.
+    horizon = np.cbrt(1 + tau * root / (_DEPTH * points["ombh2"])) * root * background.lengths[1]
+    return [points["ombh2"], points["omch2"], theta, tau, horizon, points["logA"] - 2 * tau]
 
 
-def matter_variables(points: Parameters, background: Background, shared: Array) -> Array:
-    scales = [points["ombh2"], background.fluids.cold, background.hubble_today, background.theta]
-    return np.concatenate([shared, np.log(scales), [points["ns"], points["logA"]]])
-
-
-def recombination_variables(points: Parameters, background: Background) -> Array:
+def _densities(at: Variables) -> list[Array]:
     """Recombination feels the whole expansion rate, whether dark matter or dark energy sets it."""
-    densities = np.log([points["ombh2"], background.fluids.cold])
+    background = at.background
     then, before = np.log(background.slowness[[LATE - 1, _NEAR_EQUALITY]])
-    early = [background.dark_energy_fraction(-1), then, before - then]
-    return np.concatenate([_extensions(points, background), densities, early])
+    densities = np.log([at.points["ombh2"], background.fluids.cold])
+    return [*densities, background.dark_energy_fraction(-1), then, before - then]
+
+
+def _scales(at: Variables) -> list[Array]:
+    background, fluids = at.background, at.background.fluids
+    shares = at.points["ombh2"] / fluids.cold, 1 - fluids.cold / fluids.matter_today
+    return [*np.log([background.hubble_today, background.theta]), *shares, at.points["logA"]]
+
+
+def _lensing(at: Variables) -> list[Array]:
+    logs = at.linear.log_lensing
+    return [logs[2], *np.diff(logs, axis=0), *at.linear.nonlinearity]
+
+
+ERAS = Group(
+    tuple(f"dark_energy_near_{z:g}" for z in _ERAS),
+    lambda at: _ERA_WEIGHTS @ at.background.dark_energy_fraction(slice(None)),
+)
+"""Omega_DE averaged over each era. Dark energy reaches the CMB and growth only through that
+history: it sets the growth that lenses the spectra, the ISW effect, and the early expansion."""
+TILT = Group(("ns",), lambda at: [at.points["ns"]])
+ACOUSTIC = Group(("ombh2", "omch2", "theta", "tau", "reionisation", "damped_logA"), _acoustic)
+DENSITIES = Group(("ln_ombh2", "ln_cold", "early_share", "early_rate", "early_slope"), _densities)
+SCALES = Group(("ln_H0", "ln_theta", "baryon_share", "neutrino_share", "logA"), _scales)
+GROWTH = Group(
+    ("ln_growth", "ln_shape"), lambda at: [at.linear.log_growth[0], at.linear.log_sigma8]
+)
+LENSING = Group(
+    (
+        "ln_lensing",
+        *(f"lensing_slope_{L}" for L in LIMBER_MULTIPOLES[1:]),
+        *(f"nonlinearity_{L}" for L in LIMBER_MULTIPOLES[2:]),
+    ),
+    _lensing,
+)
+GROUPS = (ERAS, TILT, ACOUSTIC, DENSITIES, SCALES, GROWTH, LENSING)
+_GROUP_OF = {name: group for group in GROUPS for name in group.names}
+
+
+def names_of(*groups: Group) -> list[str]:
+    return [name for group in groups for name in group.names]

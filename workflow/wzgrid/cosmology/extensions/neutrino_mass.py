@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from wzgrid.core.arrays import Array
+from wzgrid.core.arrays import Array, Parameters
 from wzgrid.cosmology import radiation
-from wzgrid.cosmology.extensions.extension import Extension
-from wzgrid.cosmology.parameters import Parameter, Role
+from wzgrid.cosmology.extensions.extension import Extension, Training
+from wzgrid.cosmology.parameters import Parameter, Role, Uniform
 
 _SPECIES = 3
 
@@ -24,10 +24,26 @@ def _added_matter(mnu: Array) -> Array:
     return radiation.massive_neutrinos(mnu, _SPECIES, np.zeros(1))[0] - radiation.OMEGA_NEUTRINO
 
 
+def _variables(mnu: Array) -> Parameters:
+    """Free streaming goes as the root of the mass, and LCDM has one massive neutrino."""
+    return {"root_mnu": np.sqrt(mnu + 0.03) - 0.3, "three_masses": np.ones(len(mnu))}
+
+
 NEUTRINO_MASS = Extension(
-    Parameter("mnu", r"\Sigma m_\nu", Role.EXTENSION, in_lcdm=radiation.STANDARD_MASS, unit="eV"),
-    _camb_arguments,
-    _added_density,
-    _added_matter,
-    camb_switch=0.3,
+    Parameter(
+        "mnu",
+        r"\Sigma m_\nu",
+        Role.EXTENSION,
+        Uniform(0.0, 1.0),
+        in_lcdm=radiation.STANDARD_MASS,
+        unit="eV",
+    ),
+    limits=(0, 5),
+    description="The sum of the neutrino masses in eV",
+    camb_arguments=_camb_arguments,
+    step=0.05,
+    training=Training((0, 1.1), share=0.45),
+    added_density=_added_density,
+    added_matter=_added_matter,
+    more_variables=_variables,
 )

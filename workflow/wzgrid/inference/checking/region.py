@@ -8,11 +8,13 @@ import numpy as np
 
 from wzgrid.core.arrays import Array, Parameters, batch_size
 from wzgrid.cosmology.basis import PLANCK_2018
+from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.inference.importance.mixture import Mixture
 from wzgrid.theory.background import Background
 from wzgrid.theory.grid import GRID
 
-_STEPS = {"ombh2": 1.5e-4, "tau": 0.012, "ns": 0.005, "logA": 0.025, "mnu": 0.05, "omk": 0.004}
+_STEPS = {"ombh2": 1.5e-4, "tau": 0.012, "ns": 0.005, "logA": 0.025}
+_STEPS |= {name: extension.step for name, extension in EXTENSIONS.items()}
 _COLD_STEP, _THETA_STEP = 1.8e-3, 4e-4
 _HISTORY_STEPS = {0.0: 0.08, 0.5: 0.1, 1.5: 0.1, 4.0: 0.07, 30.0: 0.02}
 """In Omega_DE, by redshift. Over all these steps the emulator's error hardly changes."""

@@ -92,7 +92,7 @@ class ExactData(Likelihood):
         wanted |= {"CAMB_transfers": None, "Hubble": {"z": [0]}}
         wanted |= {_GROWTH_REQUIREMENTS[p]: {"z": needs.redshifts[p]} for p in self._growth}
         if needs.spectra:
-            wanted["Cl"] = {p.value: needs.accuracy.last_multipole(p) for p in needs.spectra}
+            wanted["Cl"] = {p.value: needs.accuracy.last_multipole for p in needs.spectra}
         return wanted
 
     def _prediction(self, point: dict[str, float]) -> Prediction:
@@ -103,9 +103,7 @@ class ExactData(Likelihood):
             values[product] = method(needs.redshifts[product])[:, None]
         derived |= {"sigma8": provider.get_param("sigma8")} if needs.growth else {}
         spectra = provider.get_Cl(ell_factor=True) if needs.spectra else {}
-        values |= {
-            p: spectra[p][: needs.accuracy.last_multipole(p) + 1, None] for p in needs.spectra
-        }
+        values |= {p: spectra[p][: needs.accuracy.last_multipole + 1, None] for p in needs.spectra}
         parameters = _batch(self._prior, derived | point)
         parameters |= combinations(parameters, needs.parameters)
         return Prediction(needs, parameters, np.array([True]), values)

@@ -7,10 +7,9 @@ from camb.model import derived_names
 from cobaya.theories.camb.camb import CAMB, CambTransfers
 
 from wzgrid.cosmology.basis import PLANCK_2018
-from wzgrid.cosmology.extensions.curvature import CURVATURE
 from wzgrid.cosmology.parameters import Role, Speed
 from wzgrid.cosmology.prior import Prior
-from wzgrid.theory.camb_setup import COSMOLOGY, CURVED_SETTINGS, set_dark_energy, universe_at
+from wzgrid.theory.camb_setup import COSMOLOGY, set_dark_energy, universe_at
 
 
 def expansion_names(prior: Prior) -> list[str]:
@@ -47,8 +46,7 @@ class ModelCAMB(CAMB):
 
     def initialize(self) -> None:
         self._prior = Prior.from_description(self.model_prior or {})
-        curved = CURVED_SETTINGS if CURVATURE in self._prior.extensions else {}
-        self.extra_args = {"dark_energy_model": "ppf"} | curved | (self.extra_args or {})
+        self.extra_args = {"dark_energy_model": "ppf"} | (self.extra_args or {})
         # cobaya hands what `requires` names to the slow, transfer-function half of CAMB.
         self.requires = self._own = expansion_names(self._prior)
         super().initialize()

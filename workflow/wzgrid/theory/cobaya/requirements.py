@@ -10,7 +10,7 @@ from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.basis import BASE
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.radiation import OMEGA_NEUTRINO, standard_particles
-from wzgrid.theory.fast import RECOMBINATION
+from wzgrid.theory.early import RECOMBINATION
 from wzgrid.theory.grid import Z_END
 from wzgrid.theory.products import GROWTH_Z, SPECTRA, Accuracy, Needs, Product
 
@@ -85,9 +85,9 @@ def _spectra(multipoles: dict[str, int]) -> Needs:
         if name not in SPECTRA:
             raise MissingProductError(f"Cl {name}")
         product = Product(name)
-        enough = [a for a in Accuracy if a > Accuracy.PAPER and a.last_multipole(product) >= last]
+        enough = [a for a in Accuracy if a > Accuracy.PAPER and a.last_multipole >= last]
         if not enough:
-            reach = max(Accuracy).last_multipole(product)
+            reach = max(Accuracy).last_multipole
             raise MissingProductError(f"Cl {name} beyond l = {reach}")
         needs |= Needs(spectra=frozenset({product}), accuracy=enough[0])
     return needs
