@@ -3,7 +3,7 @@
 import os
 
 import numpy as np
-from measure import NO_CMB, PAPER_DATA, TODAY, Clock, cpu_seconds, one_combination, report
+from measure import LENSED, NO_CMB, PAPER_DATA, TODAY, Clock, cpu_seconds, one_combination, report
 from wzgrid.api import likelihood
 from wzgrid.api.request import DOWNLOADS, request
 from wzgrid.data.catalogue import CATALOGUE
@@ -12,7 +12,6 @@ from wzgrid.inference.run import sample
 
 FORMULA = {"w": "w0 + wa * z**2 / (1 + z**2)", "parameters": {"w0": [-3, 1], "wa": [-3, 2]}}
 FORMULA |= {"require": "w0 + wa < 0"}
-LENSED = [*TODAY, "planck2018_lensing"]
 _POINTS = 400_000
 
 

@@ -1,4 +1,4 @@
-"""CPU time in the benchmark's unit, the CAMB spectrum."""
+"""CPU time in the benchmark's unit, a spectrum of CAMB 2.1."""
 
 import os
 import re
@@ -20,7 +20,9 @@ from wzgrid.study.validation import study_from
 Config = dict[str, Any]
 PAPER_DATA = ["planck2015", "lya_cross", "lya_auto", "bao_dr11", "jla"]
 TODAY = ["planck2018", "desi_dr2", "union3"]
+LENSED = [*TODAY, "planck2018_lensing"]
 NO_CMB = ["desi_dr2", "union3"]
+_TIMINGS = 3
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -56,11 +58,11 @@ class Clock:
 
     def __post_init__(self) -> None:
         _spectrum()  # The first call also builds CAMB's Bessel tables.
-        self.units += [cpu_seconds(_spectrum) for _ in range(2)]
+        self.units += [cpu_seconds(_spectrum) for _ in range(_TIMINGS)]
 
     def spectra(self, seconds: float) -> float:
-        self.units.append(cpu_seconds(_spectrum))
-        return seconds / statistics.median(self.units[-3:])
+        self.units += [cpu_seconds(_spectrum) for _ in range(_TIMINGS)]
+        return seconds / statistics.median(self.units[-2 * _TIMINGS :])
 
     def command(self, *words: Any) -> Usage:
         log, start = self.folder / "benchmark.log", time.perf_counter()

@@ -1,23 +1,21 @@
 """The same cells under other samplers and tools."""
 
 import importlib.util
-import logging
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from measure import NO_CMB, PAPER_DATA, TODAY, Clock, cpu_seconds, one_combination, report
-from wzgrid.api import fit, likelihood
+from measure import LENSED, NO_CMB, PAPER_DATA, Clock, cpu_seconds, one_combination, report
+from wzgrid.api import fit
 from wzgrid.api.request import request
 from wzgrid.core.arrays import Array
-from wzgrid.inference.polychord.inputs import build_model, model_info
+from wzgrid.inference.polychord.inputs import model_info
 from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.run import data_of
 from wzgrid.study.spec import TheoryKind
 
-_CHAIN, _TIMED_STEPS = 12_000, 6
-_FAST = ["ns", "logA", "y_cal"]
-"""A step in these needs no new transfer functions, and is counted as free."""
+_CONVERGENCE = {"Rminus1_stop": 0.02, "Rminus1_cl_stop": 0.2}
+"""Between four parts of one chain."""
 
 
 def nautilus(clock: Clock) -> None:
@@ -44,48 +42,33 @@ def nautilus(clock: Clock) -> None:
         report("LCDM cell against PolyChord", f"{nested.cpu / ours:.0f} times less CPU")
 
 
-def _slow_steps_per_sample(names: list[str], draws: Array) -> float:
-    """cobaya's MCMC on our fast likelihood, with the true covariance and no burn-in."""
+def mcmc(clock: Clock) -> None:
+    """Run cobaya's MCMC on CAMB until it converges, from our posterior and its covariance."""
     from cobaya import run
 
-    like, slow_points = likelihood("CPL", TODAY), set()
-    slow = [name for name in names if name not in _FAST]
-
-    def log_posterior(**point: float) -> float:
-        slow_points.add(tuple(point[name] for name in slow))
-        return like.log_posterior(point)
-
-    params = {
-        name: {"prior": list(bounds), "ref": start}
-        for name, bounds, start in zip(names, like.bounds, draws[0], strict=True)
-    }
-    options = {"covmat": np.cov(draws.T), "covmat_params": names, "learn_proposal": False}
-    options |= {"blocking": [[1, slow], [4, _FAST]], "oversample_thin": False, "seed": 1}
-    options |= {"max_samples": _CHAIN, "Rminus1_stop": 0, "measure_speeds": False}
-    info = {"params": params, "sampler": {"mcmc": options}, "debug": logging.ERROR}
-    info["likelihood"] = {"ours": {"external": log_posterior, "input_params": names}}
-    chain = run(info)[1].products(to_getdist=True)["sample"]
-    return len(slow_points) / min(chain.getEffectiveSamples(chain.index[name]) for name in slow)
-
-
-def mcmc(clock: Clock) -> None:
-    """The cost of a step on CAMB, times the steps that give the same effective sample size."""
-    asked, result = request("CPL", TODAY), fit("CPL", TODAY, progress=False)
-    names, cell = list(asked.spec.prior.names), result.cell
-    drawn = cell.draw(4000, np.random.default_rng(0))
-    draws = np.random.default_rng(0).permutation(np.column_stack([drawn[n] for n in names]))
+    asked, result = request("CPL", LENSED), fit("CPL", LENSED, progress=False)
+    names, drawn = list(asked.spec.prior.names), result.cell.draw(4000, np.random.default_rng(0))
+    draws = np.array([drawn[name] for name in names])
     exact = replace(asked.spec, theory=TheoryKind.CAMB)
-    model = build_model(model_info(exact, data_of(exact, asked.data()), clock.folder / "mcmc"))
-    steps = [partial(model.logpost, dict(zip(names, x, strict=True))) for x in draws[:_TIMED_STEPS]]
-    step = clock.spectra(float(np.median([*map(cpu_seconds, steps)])))
-    rate = _slow_steps_per_sample(names, draws)
-    ours = clock.python(f"fit('CPL', {TODAY}, progress=False)")
-    theirs = step * rate * cell.diagnostics["ess"]
-    report("cobaya's MCMC on CAMB", f"{step:.2f} spectra a step, {rate:.0f} steps a sample")
-    report(
-        f"The same for our {cell.diagnostics['ess']:,.0f} samples",
-        f"{theirs:,.0f} spectra, {theirs / ours:,.0f} times a checked fit",
-    )
+    info = model_info(exact, data_of(exact, asked.data()), clock.folder / "mcmc")
+    for name, start in zip(names, draws[:, 0].tolist(), strict=True):
+        info["params"][name]["ref"] = start
+    options = {"covmat": np.cov(draws), "covmat_params": names, "seed": 1}
+    info |= {
+        "sampler": {"mcmc": options | _CONVERGENCE},
+        "output": str(clock.folder / "mcmc/chain"),
+    }
+    samplers = []
+    theirs = clock.spectra(cpu_seconds(lambda: samplers.append(run(info, force=True)[1])))
+    chain = samplers[0].products(to_getdist=True)["sample"]
+    size = min(chain.getEffectiveSamples(chain.index[name]) for name in names)
+    ours = clock.python(f"fit('CPL', {LENSED}, progress=False)")
+    value = f"{theirs:,.0f} spectra for {size:,.0f} effective samples, {theirs / ours:,.0f} times"
+    report("cobaya's MCMC on CAMB", f"{value} a checked fit", "1,000 times")
+    gaps = (np.array([chain.mean(name) for name in names]) - draws.mean(axis=1)) / draws.std(axis=1)
+    widths = np.array([chain.std(name) for name in names]) / draws.std(axis=1)
+    value = f"{np.abs(gaps).max():.2f} sigma in a mean, {np.abs(widths - 1).max():.1%} in a width"
+    report("Its largest difference from our posterior", value)
 
 
 def cosmofit(clock: Clock) -> None:

@@ -36,4 +36,4 @@ if __name__ == "__main__":
         clock = Clock(folder.resolve())
         for name in arguments.parts:
             PARTS[name](clock)
-        report("One spectrum", f"{statistics.median(clock.units):.2f} s")
+        report("One spectrum", f"{statistics.median(clock.units):.3f} s")
