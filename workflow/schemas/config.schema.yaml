@@ -98,12 +98,12 @@ properties:
         $ref: "#/$defs/pair"
         items: {minimum: 10, maximum: 200}
       omegam:
-        description: The matter fraction, sampled without the CMB.
+        description: The matter fraction, sampled without the CMB. With it, any other range restricts the prior.
         default: [0.01, 0.99]
         $ref: "#/$defs/pair"
         items: {minimum: 0.001, maximum: 1}
       rdrag:
-        description: The sound horizon in Mpc, sampled without the CMB.
+        description: The sound horizon in Mpc, where it is free. Where it is derived, any other range is refused.
         default: [100, 200]
         $ref: "#/$defs/positive_pair"
   fixed:
@@ -284,6 +284,7 @@ properties:
         description: >-
           Other ranges for the parameters of a model under dark_energy, as in
           {mine: {w0: [-2, 0]}}. A model that is not named has each of its priors halved.
+          They are also doubled, unless one of these ranges is wider.
         default: {}
         type: object
         additionalProperties: {type: object, additionalProperties: {$ref: "#/$defs/pair"}}

@@ -15,8 +15,8 @@ from wzgrid.inference.walls import pressed_walls
 AGREEMENT = 0.1
 """Restarts that end within this of each other in chi^2 have found the same minimum."""
 _STARTS, _ROUNDS, _LEAST_AGREEING, _ROUNDS_PER_NODE = 64, 8, 3, 2
-_CUTS = ((4, 32), (9, 13))
-"""After this many steps, this many of the starts go on."""
+_CUTS = ((4, 0.5), (9, 0.2))
+"""After this many steps, this share of the starts goes on."""
 _FEW_STARTS, _TOP_SAMPLES, _MOST_DIMENSIONS = 4, 1024, 20
 _SURE_NODES, _MANY_WITNESSES = 3, 8
 _SWAPPED_SHARE = 0.35
@@ -60,12 +60,13 @@ def _restarts(
     count = min(_STARTS if rugged else _FEW_STARTS, objective.most_starts or _STARTS)
     pool = min(_TOP_SAMPLES if rugged else 4 * count, len(top["chi2"]))
     persistent = count == _STARTS and len(prior.names) <= _MOST_DIMENSIONS
+    cuts = [(steps, max(round(share * count), _LEAST_AGREEING)) for steps, share in _CUTS]
     found = select(top, slice(0))
     for turn in range(_ROUNDS if persistent else 1):
         starts = select(top, rng.choice(pool, min(count, pool), replace=False))
         if turn:
             starts = _varied(space, starts, _lowest(found, _FEW_STARTS), rng)
-        ends, chi2 = minimise(objective, space, starts, cuts=_CUTS)
+        ends, chi2 = minimise(objective, space, starts, cuts=cuts)
         found = concatenate([ends | {"chi2": chi2}, found])
         agreed = (found["chi2"] < found["chi2"].min() + AGREEMENT / 2).sum() >= _LEAST_AGREEING
         if agreed and turn >= _ROUNDS_PER_NODE * (prior.dark_energy.nodes or 0) - 1:
