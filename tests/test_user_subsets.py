@@ -179,6 +179,23 @@ def test_a_gaussian_in_two_parameters_is_their_posterior():
     assert declared(lensing).basis == Basis.GROWTH
 
 
+def test_distance_priors_are_what_plain_camb_gives():
+    import camb
+
+    names, mean, sd = ["R", "lA", "ombh2"], [1.75, 301.5, 0.0224], [0.005, 0.1, 0.00015]
+    cell = make_cell("LCDM", ["mine"], datasets={"mine": gaussian(names, mean, sd)})
+    assert cell.prior.basis == Basis.ACOUSTIC
+    for row in np.argsort(cell.weights)[-2:]:
+        point = {name: float(cell.samples[name][row]) for name in ("H0", "ombh2", "omch2")}
+        universe = camb.get_background(camb.set_params(**point, mnu=0.06, nnu=3.046))
+        derived, omegam = universe.get_derived_params(), universe.Params.omegam
+        shift = np.sqrt(omegam) * point["H0"] * 1000 * derived["DAstar"] / C
+        pulls = (np.r_[shift, 100 * np.pi / derived["thetastar"], point["ombh2"]] - mean) / sd
+        assert np.sqrt(-2 * cell.samples["log_like"][row]) == pytest.approx(
+            np.linalg.norm(pulls), abs=0.05
+        )
+
+
 def test_distance_priors_are_not_combined_with_the_cmb():
     datasets = {"mine": gaussian(["R", "lA"], [1.75, 301.5], [0.005, 0.1])}
     for cmb in ("planck2018", "cmb_early"):
