@@ -84,15 +84,18 @@ class Window:
         return cls.from_bands(spectrum, [(multipoles, row) for row in matrix], calibration, first)
 
     @cached_property
-    def _runs(self) -> list[slice]:
-        starts = np.flatnonzero(np.diff(self.bands, prepend=-1, append=-1)).tolist()
-        return [slice(*ends) for ends in zip(starts, starts[1:], strict=False)]
+    def _block(self) -> tuple[slice, slice, Array]:
+        """The bands and multipoles that it spans, and its weights on them as a dense matrix."""
+        rows, columns = (slice(x.min(), x.max() + 1) for x in (self.bands, self.multipoles))
+        matrix = np.zeros((rows.stop - rows.start, columns.stop - columns.start))
+        matrix[self.bands - rows.start, self.multipoles - columns.start] = self.weights
+        return rows, columns, matrix
 
     def sums(self, spectrum: Array, size: int) -> Array:
-        """Each column of `spectrum`, summed into `size` bands."""
+        """Sum each column of `spectrum` into `size` bands."""
+        rows, columns, matrix = self._block
         total = np.zeros((size, spectrum.shape[1]))
-        for run in self._runs:
-            total[self.bands[run.start]] += self.weights[run] @ spectrum[self.multipoles[run]]
+        total[rows] = matrix @ spectrum[columns]
         return total
 
     def bandpowers(self, prediction: Prediction, size: int) -> Array:

@@ -14,9 +14,9 @@ from wzgrid.data.terms import Term
 _FOLDER = (
     "carronj/planck_PR4_lensing/d0e89baf8f32bec9aab25a4486d31b20ff59f51f/planckpr4lensing/data_pr4/"
 )
-_STEM = "pp_consext8_npipe_smicaed_TiPi_jTP_pre30T_kfilt_rdn0cov_PS1"
+STEM = "pp_consext8_npipe_smicaed_TiPi_jTP_pre30T_kfilt_rdn0cov_PS1"
 _FILES = pinned(
-    _FOLDER + _STEM,
+    _FOLDER + STEM,
     {
         "_CMBmarged_cov.dat": "f4db1c9fddda9d1c59f133ba03bc78ccdd6163b7dce5ecf5d095e2a221f73df0",
         "_CMBmarged_lens_delta_window/window1.dat": "b4a7bb7a0deca2d441a1d9c60a8c8974c0ec286347c163352bc74fe33ec101b9",
@@ -55,7 +55,7 @@ _FILES = pinned(
 
 
 def _read(store: Store) -> list[Term]:
-    return with_spectra(store, _STEM)
+    return with_spectra(store, STEM)
 
 
 LIKELIHOOD = PlanckLensing(
@@ -63,6 +63,6 @@ LIKELIHOOD = PlanckLensing(
     label="Planck PR4 lensing",
     credit="Carron, Mirmelstein & Lewis 2022",
     read=_read,
-    read_forms={MARGINALISED: partial(marginalised, stem=_STEM)},
+    read_forms={MARGINALISED: partial(marginalised, stem=STEM)},
     pins=_FILES,
 )

@@ -32,11 +32,17 @@ def _weights(store: Store, folder: str, columns: int) -> Array:
     return weights
 
 
-def _terms(store: Store, stem: str, variant: str, primary: tuple[Product, ...]) -> list[Term]:
-    *corrections, own = _weights(store, f"{stem}{variant}_lens_delta_window", len(primary) + 1)
+def correction_weights(store: Store, stem: str) -> dict[Product, Array]:
+    """Read M for each spectrum, with shape (bands, multipoles from 0)."""
+    spectra = (*_CORRECTED, Product.PP)
+    weights = _weights(store, f"{stem}_lens_delta_window", len(spectra))
+    return dict(zip(spectra, weights, strict=True))
+
+
+def _terms(store: Store, stem: str, variant: str, corrections: dict[Product, Array]) -> list[Term]:
     (binning,) = _weights(store, f"{stem}_window", 1)
-    windows = [Window.from_matrix(Product.PP, binning + own, {})]
-    for spectrum, correction in zip(primary, corrections, strict=True):
+    windows = [Window.from_matrix(Product.PP, binning + corrections.pop(Product.PP), {})]
+    for spectrum, correction in corrections.items():
         windows.append(Window.from_matrix(spectrum, correction, CALIBRATION))
     measured = np.loadtxt(store(f"{stem}_bandpowers.dat"), usecols=4)
     fiducial = np.loadtxt(store(f"{stem}{variant}_lensing_fiducial_correction.dat"), usecols=1)
@@ -46,12 +52,13 @@ def _terms(store: Store, stem: str, variant: str, primary: tuple[Product, ...]) 
 
 
 def with_spectra(store: Store, stem: str) -> list[Term]:
-    return _terms(store, stem, "", _CORRECTED)
+    return _terms(store, stem, "", correction_weights(store, stem))
 
 
 def marginalised(store: Store, stem: str) -> list[Term]:
     """With the CMB's spectra integrated out."""
-    return _terms(store, stem, "_CMBmarged", ())
+    (own,) = _weights(store, f"{stem}_CMBmarged_lens_delta_window", 1)
+    return _terms(store, stem, "_CMBmarged", {Product.PP: own})
 
 
 def has_spectra(likelihoods: list[Likelihood]) -> bool:
