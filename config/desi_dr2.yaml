@@ -9,7 +9,7 @@ optional:
     - desi_dr2+pantheon_plus
     - desi_dr2+union3
     - desi_dr2+cmb_early
-    - planck2018+act_planck_lensing
-    - planck2018+act_planck_lensing+desi_dr2
-    - planck2018+act_planck_lensing+desi_dr2+pantheon_plus
-    - planck2018+act_planck_lensing+desi_dr2+union3
+    - planck_pr4+act_planck_lensing
+    - planck_pr4+act_planck_lensing+desi_dr2
+    - planck_pr4+act_planck_lensing+desi_dr2+pantheon_plus
+    - planck_pr4+act_planck_lensing+desi_dr2+union3

@@ -1,11 +1,11 @@
 # Numbers published for DESI DR2. They are for comparison alone: no result depends on them.
 
-# What stands in here for each of DESI's data sets. Its CMB has CamSpec in place of plik_lite.
+# What stands in here for each of DESI's data sets. Its CamSpec is not binned.
 data:
   DESI: [desi_dr2]
   BBN: [bbn]
   early CMB: [cmb_early]
-  CMB: [planck2018, act_planck_lensing]
+  CMB: [planck_pr4, act_planck_lensing]
   PantheonPlus: [pantheon_plus]
   Union3: [union3]
 

@@ -1,5 +1,6 @@
 """The fast theory for cobaya's own runs, in the place of its `camb`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,14 @@ from cobaya.log import LoggedError
 
 from wzgrid import __version__
 from wzgrid.core.arrays import Parameters, batch_of_one
+from wzgrid.core.errors import WzgridError
 from wzgrid.core.paths import SHIPPED_EMULATOR
 from wzgrid.cosmology.basis import BASE, Basis
 from wzgrid.cosmology.dark_energy.cpl import CPL, W0, WA
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.prior import Prior
 from wzgrid.cosmology.radiation import N_EFF, STANDARD_MASS
+from wzgrid.theory.cobaya.arguments import HELD, least_accuracy
 from wzgrid.theory.cobaya.requirements import (
     PARAMETERS,
     MissingProductError,
@@ -23,20 +26,15 @@ from wzgrid.theory.cobaya.supplier import Batch, Supplier
 from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.fast import FastTheory
 from wzgrid.theory.fluids import neutrino_matter
-from wzgrid.theory.products import Accuracy, Needs
+from wzgrid.theory.prediction import Prediction
+from wzgrid.theory.products import PRIMARY, Accuracy, Needs
 
 _DEFAULTS = {"w": -1.0, "wa": 0.0, "omk": 0.0, "mnu": STANDARD_MASS, "nnu": N_EFF}
-_INPUTS = ("ombh2", "omch2", "H0", "cosmomc_theta", "As", "ns", "tau", *_DEFAULTS)
+_INPUTS = ("ombh2", "omch2", "H0", "cosmomc_theta", "As", "ns", "tau", *_DEFAULTS, *HELD)
 _N_EFF_TOLERANCE = 0.0021
 """CAMB's default, 3.044, passes for the emulator's 3.046."""
-_CHOICES: dict[str, tuple[Any, ...]] = {
-    "num_massive_neutrinos": (1, 3),
-    "dark_energy_model": ("ppf", "DarkEnergyPPF"),
-    "halofit_version": ("mead2020", "takahashi"),
-    "lens_potential_accuracy": (1, 2, 3, 4),
-}
-_ANY_VALUE = (*_DEFAULTS, "theta_H0_range", "lmax")
-"""`lmax` has no effect: spectra reach as far as the likelihoods ask."""
+_BEYOND_CAMB = ("DHBBN", "R", "lA")
+"""Derived parameters that cobaya's CAMB does not know by these names."""
 _HUBBLE_RANGE = (10.0, 100.0)
 """CAMB's default for `theta_H0_range`."""
 
@@ -52,10 +50,11 @@ class FastCAMB(Supplier):
     def initialize(self) -> None:
         self._emulator = Emulator.read(self.emulator or SHIPPED_EMULATOR)
         self._options, self._needs = self.extra_args or {}, Needs()
-        self._theories: dict[tuple[str, ...], FastTheory] = {}
-        for name, value in self._options.items():
-            if name not in _ANY_VALUE and value not in _CHOICES.get(name, ()):
-                raise self._error(f"extra_args cannot have {name}: {value}.")
+        self._theories: dict[tuple[tuple[str, ...], bool], FastTheory] = {}
+        try:
+            self._least_accuracy = least_accuracy(self._options)
+        except WzgridError as error:
+            raise self._error(str(error)) from error
 
     def _error(self, message: str) -> LoggedError:
         """cobaya never takes this kind for a zero likelihood."""
@@ -68,14 +67,18 @@ class FastCAMB(Supplier):
         return [name for name in _INPUTS if name not in self._options]
 
     def get_can_provide_params(self) -> list[str]:
-        return [name for name in PARAMETERS if name not in ("logA", "As", "ns", "tau")]
+        inputs_only = ("logA", "As", "ns", "tau")
+        return [name for name in (*PARAMETERS, *_BEYOND_CAMB) if name not in inputs_only]
 
     def must_provide(self, **requirements: Any) -> None:
         super().must_provide(**requirements)
         self._theories.clear()
         try:
             for name, options in requirements.items():
-                self._needs |= needs_for(name, options)
+                if name in _BEYOND_CAMB:
+                    self._needs |= Needs(parameters=frozenset({name}))
+                else:
+                    self._needs |= needs_for(name, options)
         except MissingProductError as error:
             raise self._error(f"it cannot supply {error}.") from error
 
@@ -83,8 +86,12 @@ class FastCAMB(Supplier):
         super().initialize_with_provider(provider)
         if ("H0" in self.input_params) == ("cosmomc_theta" in self.input_params):
             raise self._error("it takes one of H0 and cosmomc_theta.")
-        wanted = ["ombh2", "omch2", *["As", "ns"] * self._needs.perturbations]
-        for name in (*wanted, *["tau"] * self._needs.primary):
+        wanted = ["ombh2", "omch2"]
+        if self._needs.perturbations:
+            wanted += ["As", "ns"]
+        if self._needs.primary or "zrei" in self._needs.parameters:
+            wanted.append("tau")
+        for name in wanted:
             if name not in self.input_params:
                 raise self._error(f"it needs the parameter {name}.")
 
@@ -97,7 +104,11 @@ class FastCAMB(Supplier):
             )
         if abs(values["nnu"] - N_EFF) > _N_EFF_TOLERANCE:
             raise self._error(f"nnu is always {N_EFF}.")
-        return (*["mnu"] * degenerate, *["omk"] * bool(values["omk"]))
+        for name, held in HELD.items():
+            if values.get(name, held) != held:
+                raise self._error(f"{name} is always {held}.")
+        used = {"mnu": degenerate, "omk": values["omk"] != 0}
+        return tuple(name for name in used if used[name])
 
     def _basis(self) -> Basis:
         if "cosmomc_theta" in self.input_params:
@@ -106,24 +117,37 @@ class FastCAMB(Supplier):
         return Basis.LATE if late and not self._needs.perturbations else Basis.DENSITIES
 
     def _accuracy(self) -> Accuracy:
-        finer = self._options.get("lens_potential_accuracy", 1) > 1
-        accuracy = max(self._needs.accuracy, Accuracy.LENSING if finer else Accuracy.STANDARD)
+        accuracy = max(self._needs.accuracy, self._least_accuracy)
         if self._options.get("halofit_version") != "takahashi" or not self._needs.spectra:
             return accuracy
         if accuracy > Accuracy.STANDARD:
             raise self._error("takahashi comes with lens_potential_accuracy 1 and l < 2509 only.")
         return Accuracy.PAPER
 
-    def _theory(self, extensions: tuple[str, ...]) -> FastTheory:
-        if extensions not in self._theories:
-            basis, needs = self._basis(), self._needs
+    def _theory(self, extensions: tuple[str, ...], unasked: bool = False) -> FastTheory:
+        """Give the theory of the requirements, or that of the lensed spectra if `unasked`."""
+        if (extensions, unasked) not in self._theories:
+            basis = self._basis()
+            needs = Needs(spectra=frozenset(PRIMARY)) if unasked else self._needs
             others = [BASE[name] for name in basis.sampled]
             others += [EXTENSIONS[name].parameter for name in extensions]
             low, high = self._options.get("theta_H0_range", _HUBBLE_RANGE)
             prior = Prior("CPL", basis, tuple(others), CPL((W0, WA)), (low, high))
-            needs = Needs(needs.redshifts, needs.spectra, needs.parameters, self._accuracy())
-            self._theories[extensions] = FastTheory(prior, needs, self._emulator)
-        return self._theories[extensions]
+            needs = replace(needs, accuracy=self._accuracy())
+            self._theories[extensions, unasked] = FastTheory(prior, needs, self._emulator)
+        return self._theories[extensions, unasked]
+
+    def _with_lensed_spectra(
+        self, prediction: Prediction, extensions: tuple[str, ...], point: Parameters
+    ) -> Prediction:
+        """Add the spectra that CAMB gives with the lensing potential, where they are known.
+
+        Lensing alone allows far more than they were trained on, so they must not limit a run.
+        """
+        theory = self._theory(extensions, unasked=True)
+        if "tau" not in point or not theory.covers(point)[0]:
+            return prediction
+        return replace(prediction, values=theory.predict(point).values | prediction.values)
 
     def _point(self, values: dict[str, float], prior: Prior) -> Parameters:
         same = ["ombh2", "omch2", "H0", "ns", "tau", "wa"]
@@ -138,7 +162,8 @@ class FastCAMB(Supplier):
 
     def calculate(self, state: dict[str, Any], want_derived: bool = True, **given: float) -> bool:
         values = _DEFAULTS | self._options | given
-        theory = self._theory(self._extensions(values))
+        extensions = self._extensions(values)
+        theory = self._theory(extensions)
         point = self._point(values, theory.prior)
         prediction = theory.predict(point)
         # As in CAMB, w + wa > 0 and a theta that no H0 in range gives have no likelihood.
@@ -148,6 +173,8 @@ class FastCAMB(Supplier):
         if not (prediction.valid[0] and theory.covers(point)[0]):
             where = ", ".join(f"{name} = {value:.5g}" for name, value in given.items())
             raise self._error(f"{where} lies outside its coverage. Narrow the prior, or use CAMB.")
+        if self._needs.spectra and not self._needs.primary:
+            prediction = self._with_lensed_spectra(prediction, extensions, point)
         state["batch"], state["row"] = Batch(prediction, theory.modes), 0
         state["derived"] = {name: self._value(name, state) for name in self.output_params}
         return True

@@ -11,7 +11,7 @@ from wzgrid.core.arrays import Array
 from wzgrid.core.errors import WzgridError
 from wzgrid.theory.cobaya.requirements import parameter_values
 from wzgrid.theory.prediction import Prediction
-from wzgrid.theory.products import SPEED_OF_LIGHT, Product
+from wzgrid.theory.products import PRIMARY, SPEED_OF_LIGHT, Product
 
 _T_CMB = 2.7255
 _PER_MICROKELVIN = {"FIRASmuK2": 1, "muK2": 1, "FIRASK2": 1e-6, "K2": 1e-6, "1": 1e-6 / _T_CMB}
@@ -52,11 +52,11 @@ class Batch:
             raise WzgridError(f"{product} at z = {z[absent][0]:g} is not among its requirements.")
         return places
 
-    def spectrum(self, product: Product, row: int) -> Array:
+    def spectrum(self, product: Product, row: int, size: int) -> Array:
         values = self._values[product][row]
         if modes := self._modes:
-            return (modes[product] @ values.astype(modes[product].dtype)).astype(float)
-        return values.copy()
+            return (modes[product][:size] @ values.astype(modes[product].dtype)).astype(float)
+        return values[:size].copy()
 
 
 class Supplier(Theory):
@@ -101,12 +101,18 @@ class Supplier(Theory):
         return self._at(Product.F_SIGMA8, z)
 
     def get_Cl(self, ell_factor: bool = False, units: str = "FIRASmuK2") -> dict[str, Array]:  # noqa: N802
+        """Give TT, TE, EE and BB, and the lensing potential if it was asked for, as CAMB does.
+
+        Lensed spectra that were not asked for are NaN where the theory does not have them.
+        """
         batch, size = self.current_state["batch"], int(self._last_multipole) + 1
+        row, known = self.current_state["row"], batch.prediction.values
+        to_cl = 1 if ell_factor else 2 * np.pi / _ell_factor(size)
         found = {"ell": np.arange(size)}
-        for product in batch.prediction.needs.spectra:
-            values = batch.spectrum(product, self.current_state["row"])[:size]
-            lensing = product == Product.PP
-            if not ell_factor:
-                values *= 2 * np.pi / _ell_factor(len(values)) ** (2 if lensing else 1)
-            found[product.value] = values if lensing else values * _PER_MICROKELVIN[units] ** 2
-        return found | ({"et": found["te"]} if "te" in found else {})
+        for product in PRIMARY:
+            values = batch.spectrum(product, row, size) if product in known else np.full(size, np.nan)
+            found[product.value] = values * (to_cl * _PER_MICROKELVIN[units] ** 2)
+        if Product.PP in known:
+            potential = batch.spectrum(Product.PP, row, size)
+            found["pp"] = potential if ell_factor else potential * to_cl / _ell_factor(size)
+        return found | {"et": found["te"]}
