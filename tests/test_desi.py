@@ -12,7 +12,7 @@ from wzgrid.core.paths import ROOT
 from wzgrid.study.desi import PUBLISHED, desi_cells
 from wzgrid.study.validation import study_from
 
-CMB = ["planck2018", "act_planck_lensing"]
+CMB = ["planck_pr4", "act_planck_lensing"]
 
 
 def study_of(models, names, **config):
@@ -77,12 +77,29 @@ def test_with_desis_own_likelihoods_the_means_are_theirs(store, model, names):
         assert rows[name]["mean"] == pytest.approx(mean, abs=0.15 * error)
 
 
-def test_the_neutrino_mass_agrees_with_an_independent_calculation(store):
-    cell = make_cell("LCDM+mnu", ["planck2018", "planck2018_lensing", "desi_dr2"])
-    expected = {"H0": (68.60, 0.31), "omegam": (0.2992, 0.0038), "tau": (0.0598, 0.0084)}
-    for name, (mean, sd) in expected.items():
-        assert cell.weights @ cell.samples[name] == pytest.approx(mean, abs=0.15 * sd)
-        width = np.sqrt(np.cov(cell.samples[name], aweights=cell.weights))
-        assert width == pytest.approx(sd, rel=0.07)
-    (limit,) = weighted_quantiles(cell.samples["mnu"], cell.weights, [0.95])
-    assert limit == pytest.approx(0.076, abs=0.004)
+def test_planck_2018_agrees_with_an_independent_calculation(store):
+    """From separate programs on the same files and CAMB 2.1."""
+    names = ["planck2018", "planck2018_lensing", "desi_dr2"]
+    lcdm, massive = (make_cell(model, names) for model in ("LCDM", "LCDM+mnu"))
+    for name, (mean, sd) in {"H0": (68.43, 0.30), "tau": (0.0609, 0.0074)}.items():
+        assert lcdm.weights @ lcdm.samples[name] == pytest.approx(mean, abs=0.1 * sd)
+        width = np.sqrt(np.cov(lcdm.samples[name], aweights=lcdm.weights))
+        assert width == pytest.approx(sd, rel=0.05)
+    assert massive.ln_z - lcdm.ln_z == pytest.approx(-1.16, abs=0.06)
+    (limit,) = weighted_quantiles(massive.samples["mnu"], massive.weights, [0.95])
+    assert limit == pytest.approx(0.074, abs=0.003)
+
+
+@pytest.mark.parametrize(
+    ("spectra", "gain", "hubble", "matter"),
+    [("planck2018", -10.82, 68.40, 0.3012), ("planck_pr4", -11.83, 68.18, 0.3027)],
+)
+def test_best_fits_with_acts_lensing_agree_with_an_independent_calculation(
+    store, spectra, gain, hubble, matter
+):
+    """From a separate minimiser on the same files and CAMB 2.1, with HMcode 2020."""
+    names, quick = [spectra, "act_planck_lensing", "desi_dr2"], {"importance": {"ess": 1000}}
+    lcdm, cpl = (make_cell(model, names, **quick).best_fit for model in ("LCDM", "CPL"))
+    assert cpl["chi2"] - lcdm["chi2"] == pytest.approx(gain, abs=0.15)
+    assert lcdm["H0"] == pytest.approx(hubble, abs=0.03)
+    assert lcdm["omegam"] == pytest.approx(matter, abs=0.0004)

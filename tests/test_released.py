@@ -110,6 +110,34 @@ def test_lensing_with_act(store, fiducial, name, expected):
     assert chi2(beside(name), with_spectra(fiducial)) == pytest.approx([expected], abs=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("name", "expected", "within"),
+    [
+        ("act_lensing", 14.131, 1e-3),
+        ("act_planck_lensing", 21.462, 1e-3),
+        ("act_planck_spt_lensing", 38.67, 0.01),
+    ],
+)
+def test_lensing_with_act_beside_spectra(store, fiducial, name, expected, within):
+    """The authors' own tests have 14.13, 21.46 and 38.67."""
+    found = chi2(beside(name, "planck2018"), with_spectra(fiducial))
+    assert found == pytest.approx([expected], abs=within)
+
+
+def test_lensing_bands_follow_the_square_of_the_spectra_that_they_are_made_from(store, fiducial):
+    """A quadratic estimator's power goes as four maps. SPT's method is not normalised so."""
+    (term,) = beside("act_planck_spt_lensing", "planck2018").terms
+    (plain,) = beside("act_planck_spt_lensing").terms
+    tt, te, ee, pp, bb = fiducial
+    usual, brighter = (
+        term.observable(with_spectra([scale * tt, scale * te, scale * ee, pp, scale * bb]))[:, 0]
+        for scale in (1, 1.01)
+    )
+    gain = (brighter - usual) / plain.observable(with_spectra(fiducial))[:, 0]
+    np.testing.assert_allclose(gain[:19], 0.02, rtol=0.25)
+    assert not gain[19:].any()
+
+
 def test_act_alone_and_with_planck(store, fiducial):
     usual = with_spectra(fiducial, A_act=1.0, P_act=1.0)
     shifted = with_spectra(fiducial, A_act=1.003, P_act=1.01)
