@@ -5,6 +5,7 @@ import re
 import cobaya_files
 import numpy as np
 import pytest
+from cobaya.cosmo_input import create_input
 from cobaya.log import LoggedError
 from cobaya.model import get_model
 from cobaya.run import run
@@ -16,6 +17,7 @@ FAST = "wzgrid.theory.cobaya.FastCAMB"
 EARLY = {"ombh2": 0.0224, "omch2": 0.119}
 PRIMORDIAL = {"As": 2.1e-9, "ns": 0.966, "tau": 0.056}
 DERIVED = dict.fromkeys(["omegam", "omega_de", "rdrag", "thetastar", "zstar", "age"])
+DERIVED |= dict.fromkeys(["rstar", "DAstar", "zeq", "omnuh2", "YHe", "Y_p", "DH"])
 Z = [0.1, 0.7, 2.3]
 DISTANCES = ("Hubble", "angular_diameter_distance", "comoving_radial_distance")
 CAMB_OPTIONS = {"dark_energy_model": "ppf", "nnu": 3.046, "num_massive_neutrinos": 1}
@@ -89,8 +91,10 @@ WHOLE = EARLY | PRIMORDIAL | {"H0": 68}
         (WHOLE | {"mnu": 0.3}, SPECTRUM, {}, "num_massive_neutrinos: 3"),
         (WHOLE, SPECTRUM, {"nnu": 3.5}, "nnu is always"),
         (WHOLE, SPECTRUM, {"Alens": 1.2}, "cannot have Alens"),
-        (WHOLE | {"nrun": 0.01}, SPECTRUM, {}, "nrun"),
-        (WHOLE, {"Cl": {"bb": 100}}, {}, "cannot supply Cl bb"),
+        (WHOLE | {"nrun": 0.01}, SPECTRUM, {}, "nrun is always 0"),
+        (WHOLE, SPECTRUM, {"lens_potential_accuracy": 0}, "cannot have lens_potential"),
+        (WHOLE, SPECTRUM, {"halofit_version": "mead2016"}, "cannot have halofit"),
+        (WHOLE, {"Cl": {"tp": 100}}, {}, "cannot supply Cl tp"),
         (WHOLE, {"Pk_grid": {"z": [0], "k_max": 1}}, {}, "Pk_grid"),
         (EARLY | {"H0": 68}, SPECTRUM, {}, "needs the parameter As"),
     ],
@@ -104,6 +108,69 @@ def test_what_it_cannot_do_is_an_error_and_no_zero_likelihood(params, requires, 
 def test_it_rejects_the_points_that_camb_rejects(params):
     for theory in (FAST, "camb"):
         assert evaluated(theory, EARLY | params, {"Hubble": {"z": Z}})[0] == -np.inf
+
+
+def test_get_cl_has_the_keys_of_cambs_at_one_length():
+    for asked in ({"ee": 29}, {"tt": 1000, "bb": 300}, {"pp": 2000}):
+        provider = evaluated(FAST, WHOLE, {"Cl": asked})[2]
+        found = provider.get_Cl()
+        assert found.keys() == {"ell", "tt", "te", "et", "ee", "bb", *asked}
+        assert {len(values) for values in found.values()} == {max(asked.values()) + 1}
+        assert np.isfinite(list(found.values())).all()
+        assert provider.get_Cl(ell_factor=True)["tt"][20] == pytest.approx(900, rel=0.05)
+
+
+def test_lensing_alone_reaches_beyond_the_lensed_spectra():
+    found = evaluated(FAST, WHOLE | {"tau": 0.7}, {"Cl": {"pp": 400}})[2].get_Cl()
+    assert np.isfinite(found["pp"]).all() and np.isnan(found["tt"]).all()
+
+
+def test_settings_and_parameters_that_equal_ours_are_accepted():
+    requires, held = {"Cl": {"pp": 400}}, {"Alens": 1, "nrun": 0, "r": 0}
+    act = {"lens_potential_accuracy": 8, "lens_margin": 2050, "lAccuracyBoost": 1.2, "kmax": 10}
+    plain, same, finer, finest = (
+        evaluated(FAST, WHOLE | params, requires, **options)[2].get_Cl()["pp"]
+        for params, options in [
+            ({}, {}),
+            (held, {"AccuracyBoost": 1, "TCMB": 2.7255, "nonlinear": True}),
+            ({}, {"lens_potential_accuracy": 8}),
+            ({}, act),
+        ]
+    )
+    assert (plain == same).all() and (finer == finest).all() and (plain != finer).any()
+
+
+def test_acts_own_lensing_likelihood_runs_as_it_does_on_camb(store, tmp_path):
+    folder = tmp_path / "data" / "ACT_dr6_likelihood" / "v1.2"
+    folder.mkdir(parents=True)
+    for name in ("clkk_bandpowers_act", "binning_matrix_act", "covmat_act", "covmat_act_cmbmarg"):
+        (folder / f"{name}.txt").symlink_to(store(f"{name}.txt"))
+    likelihood = {"act_dr6_lenslike.ACTDR6LensLike": {"lens_only": True}}
+    options = CAMB_OPTIONS | {"lens_potential_accuracy": 4, "lens_output_margin": 1250}
+    info = {"likelihood": likelihood, "params": WHOLE | {"w": -0.9}, "packages_path": str(tmp_path)}
+    with pytest.warns(UserWarning, match="Hartlap"):
+        models = [
+            get_model(info | {"theory": {t: {"extra_args": options}}}) for t in (FAST, "camb")
+        ]
+    ours, theirs = (model.loglike({}, return_derived=False) for model in models)
+    assert ours == pytest.approx(theirs, abs=0.03)
+
+
+@pytest.mark.parametrize("preset", ["planck_2018_camb", "planck_NPIPE_CamSpec_camb"])
+def test_cobayas_preset_for_planck_needs_only_the_theorys_name(preset):
+    info = create_input(preset=preset, dark_energy="de_w_wa")
+    # In place of Planck's likelihoods, whose files are not at hand, one that asks what they do.
+    requires = {"Cl": dict.fromkeys(["tt", "te", "ee", "bb", "pp"], 2508)}
+    info["likelihood"] = {"x": {"external": "lambda _self: 0", "requires": requires}}
+    point = EARLY | {"logA": 3.05, "ns": 0.966, "tau": 0.056, "theta_MC_100": 1.041}
+    ours, theirs = (
+        get_model(info | {"theory": {theory: info["theory"]["camb"]}}).logposterior(
+            point | {"w": -0.8, "wa": -0.6}, as_dict=True
+        )["derived"]
+        for theory in (FAST, "camb")
+    )
+    assert {"YHe", "Y_p", "DHBBN", "zrei"} < ours.keys()
+    assert ours == pytest.approx(theirs, rel=2e-3)
 
 
 def test_the_manuals_input_runs_as_it_does_on_camb(store, tmp_path):

@@ -98,8 +98,8 @@ def test_best_fits_with_acts_lensing_agree_with_an_independent_calculation(
     store, spectra, gain, hubble, matter
 ):
     """From a separate minimiser on the same files and CAMB 2.1, with HMcode 2020."""
-    names, quick = [spectra, "act_planck_lensing", "desi_dr2"], {"importance": {"ess": 1000}}
-    lcdm, cpl = (make_cell(model, names, **quick).best_fit for model in ("LCDM", "CPL"))
+    names = [spectra, "act_planck_lensing", "desi_dr2"]
+    lcdm, cpl = (make_cell(model, names).best_fit for model in ("LCDM", "CPL"))
     assert cpl["chi2"] - lcdm["chi2"] == pytest.approx(gain, abs=0.15)
     assert lcdm["H0"] == pytest.approx(hubble, abs=0.03)
     assert lcdm["omegam"] == pytest.approx(matter, abs=0.0004)

@@ -12,7 +12,7 @@ from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.radiation import OMEGA_NEUTRINO, standard_particles
 from wzgrid.theory.early import RECOMBINATION
 from wzgrid.theory.grid import Z_END
-from wzgrid.theory.products import GROWTH_Z, SPECTRA, Accuracy, Needs, Product
+from wzgrid.theory.products import GROWTH_Z, PRIMARY, SPECTRA, Accuracy, Needs, Product
 
 _RADIAL_Z = 10.0
 """Further on, light may have gone a quarter turn round a closed universe, which D_M cannot tell."""
@@ -47,11 +47,14 @@ _CONVERTED: dict[str, tuple[str, Callable[[Parameters], Array]]] = {
     "omegac": ("omch2", lambda p: _fraction(p["omch2"], p)),
     "omega_de": ("omegam", _dark_energy),
     "omegal": ("omegam", _dark_energy),
+    "DH": ("DHBBN", lambda p: 1e-5 * p["DHBBN"]),
+    "YpBBN": ("Y_p", lambda p: p["Y_p"]),
     "omk": ("H0", lambda p: _extension("omk", p)),
     "mnu": ("H0", lambda p: _extension("mnu", p)),
 }
 """CAMB's parameters that we know by other names: the one of ours that each needs, and its value."""
-PARAMETERS = tuple(dict.fromkeys([*BASE, *RECOMBINATION, "age", "sigma8", *_CONVERTED]))
+_DERIVED = (*RECOMBINATION, "DAstar", "zeq", "zrei", "YHe", "Y_p", "omnuh2", "age", "sigma8")
+PARAMETERS = tuple(dict.fromkeys([*BASE, *_DERIVED, *_CONVERTED]))
 
 
 class MissingProductError(WzgridError):
@@ -89,5 +92,7 @@ def _spectra(multipoles: dict[str, int]) -> Needs:
         if not enough:
             reach = max(Accuracy).last_multipole
             raise MissingProductError(f"Cl {name} beyond l = {reach}")
-        needs |= Needs(spectra=frozenset({product}), accuracy=enough[0])
+        # CAMB gives all the lensed spectra, whichever is asked for.
+        spectra = PRIMARY if product in PRIMARY else (product,)
+        needs |= Needs(spectra=frozenset(spectra), accuracy=enough[0])
     return needs

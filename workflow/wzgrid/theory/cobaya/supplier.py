@@ -110,7 +110,9 @@ class Supplier(Theory):
         to_cl = 1 if ell_factor else 2 * np.pi / _ell_factor(size)
         found = {"ell": np.arange(size)}
         for product in PRIMARY:
-            values = batch.spectrum(product, row, size) if product in known else np.full(size, np.nan)
+            values = (
+                batch.spectrum(product, row, size) if product in known else np.full(size, np.nan)
+            )
             found[product.value] = values * (to_cl * _PER_MICROKELVIN[units] ** 2)
         if Product.PP in known:
             potential = batch.spectrum(Product.PP, row, size)
