@@ -14,4 +14,4 @@ priors:
   logA: [2.9, 3.3]
 theory: camb
 sampler: polychord
-polychord: {nlive: 75, repeats: 2, precision_criterion: 0.05}
+polychord: {nlive: 20, repeats: 2, precision_criterion: 0.05}
