@@ -181,6 +181,9 @@ def test_a_function_may_be_spelled_as_in_numpy():
         ("sCDM", {}, r"'sCDM'\. Built in: LCDM"),
         ("LCDM+Omega_k", {}, "Did you mean 'omk'"),
         ("LCDM+mu", {}, "mu cannot be freed"),
+        ("LCDM", {"fixed": {"omk": 0.01}}, r"as in LCDM\+omk"),
+        ("CPL", {"fixed": {"mnu": 0}}, r"as in CPL\+mnu"),
+        ("wCDM", {"fixed": {"wa": 0}}, r"study\. It samples H0, omegam, rdrag, w\.$"),
     ],
 )
 def test_a_hint_names_only_what_means_the_same(model, config, hint):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from helpers import make_prior, make_spec
+from scipy.optimize import brentq
 from wzgrid.core.arrays import batch_of_one, point_at
 from wzgrid.core.descriptions import describe
 from wzgrid.core.errors import WzgridError
@@ -116,6 +117,22 @@ def test_omegam_is_solved_wherever_it_has_a_solution(limits):
         else:
             assert not found.valid[row] or found.hubble_today[row] < 42
     assert found.valid.mean() > 0.5
+
+
+def test_camb_solves_omegam_where_plain_iteration_diverges():
+    import camb
+    from wzgrid.theory.camb_setup import COSMOLOGY, universe_at
+
+    densities = {"ombh2": 0.0224, "omch2": 0.119}
+
+    def excess(hubble):
+        w = -1 - 8 * ((sum(densities.values()) + 0.000645) / (hubble / 100) ** 2 - 0.33)
+        params = camb.set_params(H0=hubble, w=w, **densities, **COSMOLOGY)
+        return 100 * camb.get_background(params, no_thermo=True).cosmomc_theta() - 1.041
+
+    prior = matter_prior("-1 + b * (omegam - 0.33)", [-10, 0])
+    universe = universe_at(prior, densities | {"theta": 1.041, "b": -8})
+    assert universe.values["H0"] == pytest.approx(brentq(excess, 64, 70, xtol=1e-5), rel=2e-5)
 
 
 @pytest.mark.parametrize("model", ["CPL", "CPL+omk"])

@@ -70,7 +70,7 @@ class Study:
 
     @cached_property
     def definitions(self) -> Models:
-        return Models(self.config)
+        return Models(self.config, self.sources.models.functions)
 
     @cached_property
     def models(self) -> list[ModelName]:

@@ -3,9 +3,11 @@
 from math import prod
 from pathlib import Path
 
-from wzgrid.core.errors import WzgridError, suggestion
+from wzgrid.core.errors import WzgridError, respellings
 from wzgrid.cosmology.dark_energy.catalogue import BUILT_IN
+from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.model import ModelName
+from wzgrid.cosmology.names import meant_parameter
 from wzgrid.cosmology.parameters import Fixed
 from wzgrid.data.foreign import Foreign
 from wzgrid.study.config import Config, checked
@@ -105,7 +107,7 @@ def _check_parameters(study: Study) -> None:
     unheld = {p for cell in study.cells for p in _holdable(free, *cell)}
     for name, value in study.config["fixed"].items():
         if not any(isinstance(prior.parameter(name).prior, Fixed) for prior in priors):
-            hint = suggestion(name, sorted({parameter.name for parameter in unheld}))
+            hint = _fixed_hint(name, study.models[-1], sorted({p.name for p in unheld}))
             raise WzgridError(f"fixed.{name} is no sampled parameter of this study. {hint}")
         for prior in (prior for prior in priors if name in prior.basis.derived):
             raise WzgridError(
@@ -115,6 +117,15 @@ def _check_parameters(study: Study) -> None:
         for low, high in (parameter.bounds for parameter in unheld if parameter.name == name):
             if not low <= value <= high:
                 raise WzgridError(f"fixed.{name} = {value} is outside its prior [{low}, {high}].")
+
+
+def _fixed_hint(name: str, model: str, sampled: list[str]) -> str:
+    meant = meant_parameter(name) or name
+    if same := [meant] if meant in sampled else respellings(name, sampled):
+        return f"Did you mean {same[0]!r}?"
+    if meant in EXTENSIONS:
+        return f"To hold {meant} at a value, first free it, as in {model}+{meant}."
+    return f"It samples {', '.join(sampled)}."
 
 
 def _holdable(study: Study, model: str, combination: str) -> tuple:

@@ -26,7 +26,6 @@ _LEAST_DARK_MATTER = 1e-3
 _BOUNCED, _BEYOND_ANTIPODE = 1e4, 100.0
 """A slowness, and a 100 theta, that no universe with a Big Bang in view has."""
 MATTER_GUESS, HUBBLE_GUESS = 0.31, 68.0
-MATTER_STEPS, MATTER_TOLERANCE = 30, 2e-5
 THETA_SLOPE = 0.19
 """dln(theta) / dln(H0) at Planck's densities."""
 _HUBBLE_TOLERANCE, _HUBBLE_NODES, _PROBES = 5e-6, 17, 128

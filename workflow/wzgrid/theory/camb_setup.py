@@ -7,11 +7,12 @@ import numpy as np
 from camb.baseconfig import CAMBError
 from scipy.optimize import brentq
 
-from wzgrid.core.arrays import Range, batch_of_one
+from wzgrid.core.arrays import Parameters, Range, batch_of_one, point_at
+from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.basis import PLANCK_2018
 from wzgrid.cosmology.prior import Prior
 from wzgrid.cosmology.radiation import N_EFF, STANDARD_MASS
-from wzgrid.theory.background import MATTER_GUESS, MATTER_STEPS, MATTER_TOLERANCE
+from wzgrid.theory.background import THETA_SLOPE, Background, with_hubble
 from wzgrid.theory.products import Accuracy
 from wzgrid.theory.universe import Universe
 from wzgrid.theory.w_table import WTable
@@ -42,6 +43,7 @@ SETTINGS: dict[Accuracy | None, dict[str, Any]] = {
 }
 """Arguments of `camb.set_params`."""
 _HUBBLE_STEP = 1.2
+_SECANT_STEPS, _THETA_TOLERANCE = 12, 1e-6
 
 
 def camb_parameters(universe: Universe, **settings: Any) -> Any:
@@ -98,20 +100,37 @@ def universe_at(prior: Prior, point: dict[str, float]) -> Universe | None:
         return None
     given = [*prior.basis.sampled, *(e.parameter.name for e in prior.extensions)]
     values = PLANCK_2018 | {"H0": 70.0} | {name: float(points[name][0]) for name in given}
-    theta, matter = values.pop("theta"), values.pop("omegam", MATTER_GUESS)
     values.pop("rdrag", None)
-    for _ in range(MATTER_STEPS):
-        table = WTable.of(prior.history(points | {"omegam": np.array([matter])}))
-        params = camb_parameters(Universe(values, table))
-        if not prior.basis.solves_hubble:
-            cold = matter * params.h**2 - params.omnuh2
-            if not prior.basis.has_recombination:
-                values["ombh2"] = min(values["ombh2"], cold / 2)
-            exists = cold > values["ombh2"] > 0 and matter + params.omk < 1
-            return Universe(values | {"omch2": cold - values["ombh2"]}, table) if exists else None
-        if not solve_hubble(params, theta, prior.hubble_range):
-            return None
-        previous, matter = matter, params.omegam
-        if not prior.dark_energy.uses_matter or abs(matter / previous - 1) < MATTER_TOLERANCE:
-            return Universe(values | {"H0": params.H0}, table)
-    return None
+    theta = values.pop("theta")
+    if prior.basis.solves_hubble and prior.dark_energy.uses_matter:
+        return _self_consistent(prior, points, values, theta)
+    matter, table = values.pop("omegam", None), WTable.of(prior.history(points))
+    params = camb_parameters(Universe(values, table))
+    if matter is None:
+        exists = solve_hubble(params, theta, prior.hubble_range)
+        return Universe(values | {"H0": params.H0}, table) if exists else None
+    cold = matter * params.h**2 - params.omnuh2
+    if not prior.basis.has_recombination:
+        values["ombh2"] = min(values["ombh2"], cold / 2)
+    exists = cold > values["ombh2"] > 0 and matter + params.omk < 1
+    return Universe(values | {"omch2": cold - values["ombh2"]}, table) if exists else None
+
+
+def _self_consistent(
+    prior: Prior, points: Parameters, values: dict[str, float], theta: float
+) -> Universe | None:
+    """Solve for H0 where the history depends on it. The fast theory says which root to take."""
+    fast = Background.of(prior, points)
+    if not fast.valid[0]:
+        return None
+    hubble, tried = float(fast.hubble_today[0]), []
+    for _ in range(_SECANT_STEPS):
+        history = prior.history(with_hubble(prior, points, np.array([hubble])))
+        universe = Universe(values | {"H0": hubble}, WTable.of(history))
+        background = camb.get_background(camb_parameters(universe), no_thermo=True)
+        tried.append((np.log(hubble), excess := np.log(100 * background.cosmomc_theta() / theta)))
+        if abs(excess) < _THETA_TOLERANCE:
+            return universe
+        run, rise = np.subtract(*tried[-2:]) if len(tried) > 1 else (1, THETA_SLOPE)
+        hubble *= np.exp(-excess * run / rise)
+    raise WzgridError(f"CAMB's search for H0 did not settle at {point_at(points, 0)}.")

@@ -105,7 +105,7 @@ class Expression:
         try:
             self._tree = ast.parse(self.text, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            reason = _slip_in(self.text) or getattr(error, "msg", error)
+            reason = _slip_in(self.text) or str(getattr(error, "msg", error))
             raise WzgridError(f"{self.text!r} is not a formula: {reason}.") from error
         self.names = frozenset(self._names_in(self._tree, 0))
 

@@ -31,9 +31,14 @@ _SIGNATURE_Z = np.expm1(9 * np.linspace(0, 1, 40) ** 2.5)[:, None]
 
 
 def _is_the_users(module: Any) -> bool:
-    installed = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+    installed = (
+        sysconfig.get_path("stdlib"),
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+        PACKAGE,
+    )
     file = getattr(module, "__file__", None) or ""
-    return file.endswith(".py") and not any(map(Path(file).is_relative_to, (*installed, PACKAGE)))
+    return file.endswith(".py") and not any(Path(file).is_relative_to(str(x)) for x in installed)
 
 
 def _load(path: str, name: str) -> Callable[..., Any]:
