@@ -17,11 +17,11 @@ from wzgrid.theory.exact import ExactTheory
 
 LENSING = ["planck2018_lensing", "planck_pr4_lensing", "act_lensing", "act_planck_lensing"]
 AT_MOST_ONE = [
-    ["planck2015", "planck2018", "cmb_early"],
-    ["planck2015", "act_dr6_lite", "cmb_early"],
+    ["planck2015", "planck2018", "planck_pr4", "cmb_early"],
+    ["planck2015", "planck_pr4", "act_dr6_lite", "cmb_early"],
     [*LENSING, "act_planck_spt_lensing", "cmb_early"],
     *(
-        [part, "sdss_bao", "sdss_baoplus", "desi_dr1", "desi_dr2"]
+        [part, "sdss_bao", "sdss_baoplus", "desi_dr1", "desi_dr2", "desi_dr2_lya_fs"]
         for part in ("bao_dr11", "lya_auto", "lya_cross")
     ),
     ["jla", "union3", "pantheon_plus", "pantheon_plus_shoes", "des_dovekie"],
@@ -30,6 +30,7 @@ AT_MOST_ONE = [
 ]
 ACOUSTIC, AMPLITUDE = "ombh2 omch2 theta", "ns logA"
 SPECTRA = f"{ACOUSTIC} tau {AMPLITUDE}"
+FOREGROUNDS = "amp_143 n_143 amp_217 n_217 amp_143x217 n_143x217"
 
 
 def mocks_of(names, **entry):
@@ -60,6 +61,7 @@ def test_act_goes_with_no_planck_that_cannot_be_cut(other):
         ("planck2018_lensing bbn", f"omegam H0 ombh2 {AMPLITUDE}"),
         ("sdss_baoplus cmb_early", f"{ACOUSTIC} {AMPLITUDE}"),
         ("planck2018 planck2018_lensing", f"{SPECTRA} y_cal"),
+        ("planck_pr4 planck_pr4_lensing", f"{SPECTRA} y_cal calTE calEE {FOREGROUNDS}"),
         ("act_dr6_lite act_lensing", f"{SPECTRA} A_act P_act"),
         ("act_dr6_lite planck_pr4_lensing", f"{SPECTRA} A_act P_act y_cal"),
         ("planck_pr4_lensing planck2018 act_dr6_lite", f"{SPECTRA} A_act P_act"),
@@ -84,8 +86,8 @@ def test_an_alternative_may_join_data_sets():
 @pytest.mark.parametrize(
     ("name", "offered", "not_offered"),
     [
-        ("des_y5", "pantheon_plus_shoes, des_dovekie", "desi"),
-        ("desy5", "pantheon_plus_shoes, des_dovekie", "desi"),
+        ("des_y5", "des_y6_bao.*des_dovekie", "planck"),
+        ("desy5", "des_y6_bao.*des_dovekie", "planck"),
         ("pantheon", "union3, pantheon_plus,", "Did you mean"),
         ("act", "act_dr6_lite.*act_lensing", "Did you mean"),
         ("desi", "desi_dr1, desi_dr2", "dovekie"),

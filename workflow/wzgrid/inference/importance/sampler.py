@@ -13,7 +13,7 @@ import numpy as np
 from wzgrid.core.arrays import Array
 from wzgrid.core.errors import WzgridError
 from wzgrid.inference.importance.proposal import MANY_DIMENSIONS, Proposal
-from wzgrid.inference.importance.transport import Target
+from wzgrid.inference.importance.transport import SLOPE, Target
 from wzgrid.inference.weights import (
     capped,
     effective_size,
@@ -62,6 +62,20 @@ def draw(proposal: Proposal, size: int, rng: np.random.Generator) -> Draws:
     return Draws(x, log_prior - log_proposal, log_like)
 
 
+def _draw_prior(target: Target, size: int, rng: np.random.Generator) -> Draws:
+    """Draw evenly along each axis that the prior fills.
+
+    A Gaussian would waste a quarter of its draws for each such axis, which adds up over a dozen.
+    """
+    centres, widths = target.extents[..., None]
+    narrow = widths[:, 0] < SLOPE
+    x, normal = rng.random((len(narrow), size)), rng.standard_normal((narrow.sum(), size))
+    x[narrow] = centres[narrow] + widths[narrow] * normal
+    log_proposal = -(normal**2 / 2 + np.log(widths[narrow] * np.sqrt(2 * np.pi))).sum(axis=0)
+    log_prior, log_like = target.evaluate(x)
+    return Draws(x, log_prior - log_proposal, log_like)
+
+
 def _joined(batches: list[Draws]) -> Draws:
     parts = zip(*((b.x, b.log_ratio, b.log_like) for b in batches), strict=True)
     return Draws(*(np.concatenate(part, axis=-1) for part in parts))
@@ -82,19 +96,16 @@ def _next_power(draws: Draws, low: float, high: float, wanted: float) -> float:
     return low
 
 
-def _prior_size(draws: Draws) -> float:
-    """The effective number of points from the part of the prior where L is not zero."""
-    return effective_size(from_logs(draws.log_ratio[draws.log_like > -np.inf]))
-
-
 def _least_size(target: Target) -> int:
     """The effective number of points that a fit of the proposal needs."""
     dimensions = len(target.loose)
     return 60 + 12 * dimensions + dimensions * min(dimensions, MANY_DIMENSIONS) // 2
 
 
-def _tempered(proposal: Proposal, rng: np.random.Generator, power: float) -> tuple[Proposal, int]:
-    target, least = proposal.target, _least_size(proposal.target)
+def _tempered(
+    target: Target, start: Proposal | None, rng: np.random.Generator, power: float
+) -> tuple[Proposal, int]:
+    proposal, least = start or Proposal.prior(target), _least_size(target)
     if target.rugged:
         # A narrow mode that no draw comes near at one power is harder still to find at the next.
         least *= _CROWD
@@ -103,16 +114,12 @@ def _tempered(proposal: Proposal, rng: np.random.Generator, power: float) -> tup
         least //= 2
     size, wanted, reached, calls = 10 * least, least, 0.0, 0
     for _ in range(_MAX_STAGES):
-        draws = draw(proposal, size, rng)
+        draws = draw(proposal, size, rng) if start or reached else _draw_prior(target, size, rng)
         calls += size
         if np.isfinite(draws.log_weights()).sum() < 2 * wanted:
             if size > 1_000_000:
                 raise WzgridError("The likelihood is zero on nearly all of the prior.")
             size *= 4
-            continue
-        if not reached and size < _MOST_DRAWS and _prior_size(draws) < wanted:
-            # A first fit to too few points can collapse beyond repair.
-            size *= 2
             continue
         previous, reached = reached, _next_power(draws, reached, power, wanted)
         proposal = proposal.refitted(draws.x, from_logs(draws.log_weights(reached)), rng)
@@ -133,7 +140,7 @@ def adapt(
     target: Target, rng: np.random.Generator, power: float = 1.0, start: Proposal | None = None
 ) -> tuple[Proposal, int]:
     """A proposal for the prior times L**power, and the likelihood calls that it took."""
-    proposal, calls = _tempered(start or Proposal.prior(target), rng, power)
+    proposal, calls = _tempered(target, start, rng, power)
     least, pool = _least_size(target), []
     size = 20 * least + _REFINEMENT * bool(target.loose.any())
     for _ in range(_MAX_REFINEMENTS):
