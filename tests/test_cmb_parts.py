@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from helpers import make_spec, stored_data
+from helpers import make_cell, make_spec, stored_data
 from released_data import beside, chi2, with_spectra
 from scipy.interpolate import CubicSpline
 from scipy.stats import multivariate_normal
 from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.basis import PLANCK_2018
+from wzgrid.inference.calibration import simplified
 from wzgrid.inference.importance.sampler import integrate
 from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.run import data_of
@@ -175,3 +176,19 @@ def test_a_foregrounds_evidence_is_that_of_its_uniform_priors(store, emulator, a
         volume = 2 * np.pi * np.sqrt(np.linalg.det(covariance)) / 50**2
         evidences.append(np.exp(-least / 2) * volume * inside)
     assert found.ln_z == pytest.approx(np.log(np.trapezoid(evidences, indices) / 5), abs=0.04)
+
+
+def test_linearised_foregrounds_leave_the_posterior_of_the_cosmology(store, emulator):
+    """The calibration's mocks are made and analysed so."""
+    fixed = {"n_143": 1.0}
+    spec = make_spec("LCDM", ["planck_pr4"], fixed=fixed)
+    cell = make_cell("LCDM", ["planck_pr4"], fixed=fixed)
+    data, prior, _ = simplified(spec, data_of(spec, stored_data(spec)), cell, emulator)
+    assert prior.names == [*prior.basis.sampled, "y_cal"]
+    posterior = Posterior(prior, data, emulator)
+    found = integrate(posterior, np.random.default_rng(0), 10_000, 10**6)
+    points = posterior.transform(found.x)[0]
+    for name in prior.names:
+        sd = np.cov(cell.samples[name], aweights=cell.weights) ** 0.5
+        assert found.weights @ points[name] == pytest.approx(cell.best_fit[name], abs=0.1 * sd)
+        assert np.cov(points[name], aweights=found.weights) ** 0.5 == pytest.approx(sd, rel=0.04)

@@ -104,6 +104,23 @@ class Window:
             spectrum = spectrum + self.foreground.spectrum(parameters, len(spectrum))
         return _calibrated(self.sums(spectrum, size), self.calibration, parameters)
 
+    @property
+    def nuisance(self) -> set[str]:
+        own = [self.foreground.amplitude, self.foreground.index] if self.foreground else []
+        return {*self.calibration, *own}
+
+    def holding(self, values: dict[str, float]) -> Self:
+        """Fold these calibrations into the weights, and leave out a foreground that they name."""
+        factors = [values[n] ** power for n, power in self.calibration.items() if n in values]
+        free = {name: power for name, power in self.calibration.items() if name not in values}
+        gone = self.foreground and self.foreground.amplitude in values
+        return replace(
+            self,
+            weights=self.weights * np.prod(factors),
+            calibration=free,
+            foreground=None if gone else self.foreground,
+        )
+
     def subset(self, keep: Array) -> Self:
         """Its share of the bands that `keep` marks, which are numbered anew."""
         used, numbers = keep[self.bands], (np.cumsum(keep) - 1).astype(self.bands.dtype)
@@ -191,6 +208,14 @@ class Bandpowers(Observable):
         windows = [window.subset(keep) for window in self.windows if keep[window.bands].any()]
         floor = None if self.floor is None else self.floor[keep]
         return type(self)(int(keep.sum()), windows, floor, np.array(self.parts)[keep].tolist())
+
+    @property
+    def nuisance(self) -> set[str]:
+        """The names of the parameters of its calibrations and foregrounds."""
+        return {name for window in self.windows for name in window.nuisance}
+
+    def holding(self, values: dict[str, float]) -> Self:
+        return replace(self, windows=[window.holding(values) for window in self.windows])
 
     def tied(self, names: dict[str, str]) -> Self:
         windows = [

@@ -26,6 +26,7 @@ from wzgrid.cosmology.dark_energy.history import redshift_grid
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet, needs_of
+from wzgrid.data.linearised import linearised
 from wzgrid.inference.bank import TEMPERING, Bank, MockPosterior
 from wzgrid.inference.cell import Cell, Failure
 from wzgrid.inference.posterior import Posterior
@@ -36,6 +37,7 @@ from wzgrid.study.grid import Study
 from wzgrid.study.spec import CellSpec
 from wzgrid.theory.background import with_matter
 from wzgrid.theory.emulator import Emulator
+from wzgrid.theory.fast import FastTheory
 
 LCDM_ERROR, MODEL_ERROR = 0.05, 0.07
 """The largest errors on a mock's ln Z, which leave its ln B good to better than 0.1."""
@@ -80,6 +82,26 @@ def uncovered_share(posterior: Posterior, draws: list[Parameters]) -> float:
     """No CAMB check sees a mock, so its posterior must lie where the emulator was trained."""
     batches = (concatenate(draws[block]) for block in blocks(len(draws), _COVERAGE_BATCH))
     return 1 - np.concatenate([posterior.theory.covers(batch) for batch in batches]).mean()
+
+
+def simplified(
+    spec: CellSpec, datasets: list[DataSet], null: Cell, emulator: Emulator
+) -> tuple[list[DataSet], Prior, Prior]:
+    """Integrate out the nuisance parameters of single parts, about LCDM's best fit.
+
+    A bank halves its yield with each parameter. Gives the data, and the priors of LCDM and of the
+    model with those parameters held.
+    """
+    names = {p.name for one in spec.likelihoods for own in one.parts.values() for p in own}
+    nuisance = [parameter for parameter in null.prior.others if parameter.name in names]
+    point = null.prior.fixed | null.best_fit
+    theory = FastTheory(null.prior, needs_of(datasets), emulator)
+    values = {name: point[name] for name in names}
+    lcdm, model = (
+        replace(prior, others=tuple(parameter.holding(values) for parameter in prior.others))
+        for prior in (null.prior, spec.prior)
+    )
+    return [linearised(data, nuisance, theory, point) for data in datasets], lcdm, model
 
 
 def _emulators(
@@ -148,15 +170,16 @@ def analyse_mocks(
     lcdm, seed, count = reference.read(), study.seed, study.config["calibration"]["mocks"]
     rng = random_stream(seed, "truths", combination)
     truths = lcdm.points(rng.choice(len(lcdm.weights), count, p=lcdm.weights))
-    for taught in _emulators(study, lcdm.prior, lcdm, datasets, emulator):
-        null = Posterior(lcdm.prior, datasets, taught)
+    datasets, null_prior, prior = simplified(spec, datasets, lcdm, emulator)
+    for taught in _emulators(study, null_prior, lcdm, datasets, emulator):
+        null = Posterior(null_prior, datasets, taught)
         if uncovered_share(null, [truths]) <= MAX_OUTSIDE:
             break
     else:
         raise _uncovered(study.spec(REFERENCE, combination), uncovered_share(null, [truths]))
     typical = noise_free(null, batch_of_one(lcdm.best_fit))
-    for taught in _emulators(study, spec.prior, lcdm, datasets, emulator):
-        posterior = Posterior(spec.prior, datasets, taught).with_data(typical)
+    for taught in _emulators(study, prior, lcdm, datasets, emulator):
+        posterior = Posterior(prior, datasets, taught).with_data(typical)
         mocks = simulate(null, truths, seed, "mock", combination)
         found, outside = _analysed(study, posterior, combination, mocks)
         logging.info("%d mocks were redone on their own; %.3f outside", found.redone.sum(), outside)
