@@ -6,12 +6,15 @@ from helpers import make_cell, make_spec, stored_data
 from released_data import beside, chi2, with_spectra
 from scipy.interpolate import CubicSpline
 from scipy.stats import multivariate_normal
+from wzgrid.core.arrays import batch_of_one
 from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.basis import PLANCK_2018
 from wzgrid.inference.calibration import simplified
 from wzgrid.inference.importance.sampler import integrate
+from wzgrid.inference.polychord.inputs import build_model, model_info
 from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.run import data_of
+from wzgrid.theory.exact import ExactTheory
 
 UNIT = {"y_cal": 1.0, "A_act": 1.0, "P_act": 1.0}
 
@@ -192,3 +195,28 @@ def test_linearised_foregrounds_leave_the_posterior_of_the_cosmology(store, emul
         sd = np.cov(cell.samples[name], aweights=cell.weights) ** 0.5
         assert found.weights @ points[name] == pytest.approx(cell.best_fit[name], abs=0.1 * sd)
         assert np.cov(points[name], aweights=found.weights) ** 0.5 == pytest.approx(sd, rel=0.04)
+
+
+@pytest.mark.parametrize(("theory", "within"), [("emulator", 1e-3), ("camb", 0.3)])
+def test_polychords_components_see_the_same_likelihood(store, emulator, tmp_path, theory, within):
+    names = ["planck_pr4", "act_planck_lensing", "des_y6_bao"]
+    spec = make_spec("LCDM", names, sampler="polychord", theory=theory)
+    datasets = data_of(spec, stored_data(spec))
+    point = {p.name: sum(p.bounds) / 2 for p in spec.prior.sampled} | PLANCK_2018
+    point |= {"amp_143": 18, "amp_217": 12, "amp_143x217": 9, "n_143": 1, "n_217": 1.5}
+    point |= {"n_143x217": 1.7}
+    found = build_model(model_info(spec, datasets, tmp_path)).loglike(point, return_derived=False)
+    fast = Posterior(spec.prior, datasets, emulator)
+    (expected,) = fast.log_likelihood(fast.theory.predict(batch_of_one(point)))
+    assert found == pytest.approx(expected, abs=within)
+
+
+def test_a_mock_like_camspec_peaks_at_its_truth(store):
+    truth = {"w": -0.9, "amp_217": 12, "n_217": 1.5, "calEE": 1.005}
+    spec, (data,) = cell_data(["mine"], mine={"kind": "mock", "like": "planck_pr4", "truth": truth})
+    universe = spec.likelihoods[0].truth
+    point = universe.complete({}, 1)
+    prediction = ExactTheory(universe, data.needs).predict(point)
+    assert chi2(data, prediction) == pytest.approx([0, 0, 0], abs=1e-6)
+    prediction.parameters["amp_217"] = np.array([13.0])
+    assert chi2(data, prediction)[0] > 4
