@@ -48,6 +48,8 @@ class Sample(StrEnum):
     """The kinds of universe, by the data whose posteriors they surround."""
 
     SPECTRA = "spectra"
+    EXTENDED = "extended"
+    """Planck's spectra alone with several extensions, which lead far from LCDM."""
     LENSING = "lensing"
     GROWTH = "growth"
     RECOMBINATION = "recombination"
@@ -62,7 +64,9 @@ class Design:
         """Draw one universe. It depends on no other, so a larger training extends a smaller one."""
         rng = random_stream(self.seed, "training", sample, str(index))
         if sample == Sample.SPECTRA:
-            return _around_planck(rng, self.region)
+            return _for_spectra(rng, self.region)
+        if sample == Sample.EXTENDED:
+            return _for_extensions(rng, self.region)
         if sample == Sample.RECOMBINATION:
             return _for_recombination(rng)
         return _for_lensing(rng) if sample == Sample.LENSING else _for_growth(rng)
@@ -161,11 +165,32 @@ def _linear(universe: Universe) -> LinearTheory:
     return LinearTheory(universe.points, universe.background)
 
 
-def _around_planck(rng: np.random.Generator, region: dict[str, Range]) -> Universe:
+def _for_spectra(rng: np.random.Generator, region: dict[str, Range]) -> Universe:
     """Half lie `near` where distances hold a posterior, and the rest where Planck alone does."""
     extensions, spread = _chosen_extensions(rng), rng.choice(_SPREADS)
     near, early = rng.random() < 0.45, rng.random() < 0.2
     steps = _NEAR_STEPS if near else rng.choice([0, 4 * _NEAR_STEPS])
+    return _around_planck(rng, region, spread, extensions, steps, near, early, (-0.4, 0.5))
+
+
+def _for_extensions(rng: np.random.Generator, region: dict[str, Range]) -> Universe:
+    """Planck's spectra alone ask for more lensing than LCDM gives, which closed universes have."""
+    extensions, spread = _chosen_extensions(rng, 0.88), rng.choice(_SPREADS[:2])
+    steps, early = rng.choice([0, 0, 8 * _NEAR_STEPS]), rng.random() < 0.15
+    return _around_planck(rng, region, spread, extensions, steps, False, early, (0.0, 0.42))
+
+
+def _around_planck(
+    rng: np.random.Generator,
+    region: dict[str, Range],
+    spread: float,
+    extensions: list[str],
+    steps: float,
+    near: bool,
+    early: bool,
+    lensing_range: Range,
+) -> Universe:
+    """Draw until ln of the lensing potential over the usual one lies in `lensing_range`."""
     while True:
         values = {name: mean + spread * sd * rng.normal() for name, (mean, sd) in region.items()}
         values["tau"] = _LEAST_TAU + abs(values["tau"] - _LEAST_TAU)
@@ -181,9 +206,8 @@ def _around_planck(rng: np.random.Generator, region: dict[str, Range]) -> Univer
         universe = Universe(values | {"H0": params.H0}, table)
         density = (1 - params.omegam - params.omk) * np.exp(np.minimum(dilution, 50))
         lensing = _linear(universe).log_lensing[1, 0] + values["logA"] - 3 - _USUAL_LENSING[0]
-        if (density / (density + params.omegam) <= _MOST_EARLY).all() and abs(
-            lensing - 0.05
-        ) < 0.45:
+        late = (density / (density + params.omegam) <= _MOST_EARLY).all()
+        if late and lensing_range[0] < lensing < lensing_range[1]:
             return universe
 
 

@@ -95,6 +95,14 @@ Examples = dict[tuple[Sample, Accuracy | None], list[Example]]
 """The lists of one `Sample` begin with the same universes."""
 
 
+def _serving(examples: Examples, scope: Scope) -> list[Example]:
+    """List the examples at the standard accuracy that a scope is fitted to."""
+    samples = [Sample.SPECTRA, Sample.EXTENDED]
+    if scope == Scope.WIDE:
+        samples.append(Sample.LENSING)
+    return [example for sample in samples for example in examples[sample, Accuracy.STANDARD]]
+
+
 def _table(examples: list[Example]) -> v.Table:
     return v.Table([example.variables for example in examples])
 
@@ -186,7 +194,7 @@ def _principal_modes(
 
 def _fit_primary(examples: Examples) -> tuple[dict[str, Regression], list[Array]]:
     """Fit the amplitudes at the standard accuracy. Every other one has its own modes for them."""
-    standard = examples[Sample.SPECTRA, Accuracy.STANDARD]
+    standard = _serving(examples, Scope.EXTENDED)
     spectra = _outputs(standard, Quantity.PRIMARY)
     mean, errors = spectra.mean(axis=2, keepdims=True), _spectrum_errors(spectra, Accuracy.STANDARD)
     central = _central((spectra / errors).reshape(-1, len(standard)))
@@ -230,7 +238,7 @@ def _knot_errors() -> Array:
 def _fit_lensing(examples: Examples, scope: Scope, references: list[Array]) -> Regression:
     """Fit the knots at the standard accuracy, and each other's difference with the lower terms."""
     samples = [Sample.SPECTRA, Sample.LENSING] if scope == Scope.WIDE else [Sample.SPECTRA]
-    standard = [e for sample in samples for e in examples[sample, Accuracy.STANDARD]]
+    standard = _serving(examples, scope)
     usual = references[Accuracy.STANDARD]
     knots, errors = _knots(standard, usual), _knot_errors()[:, None]
     weights = _central(knots / errors) * _scope_weights(standard, scope)
@@ -248,11 +256,9 @@ def _fit_lensing(examples: Examples, scope: Scope, references: list[Array]) -> R
 
 
 def _fit_growth(examples: Examples, scope: Scope) -> Regression:
-    chosen = examples[Sample.SPECTRA, Accuracy.STANDARD]
+    chosen = _serving(examples, scope)
     if scope == Scope.WIDE:
-        chosen = (
-            chosen + examples[Sample.LENSING, Accuracy.STANDARD] + examples[Sample.GROWTH, None]
-        )
+        chosen += examples[Sample.GROWTH, None]
     growth = _outputs(chosen, Quantity.GROWTH)
     weights = _central(growth) ** 0.5 * _scope_weights(chosen, scope)
     return _regress(chosen, RECIPES[Quantity.GROWTH, scope], growth, 1, weights)

@@ -21,9 +21,10 @@ from wzgrid.theory.products import Accuracy
 from wzgrid.theory.store import SolutionStore
 
 SHARES: dict[tuple[Sample, Accuracy | None], float] = {
-    (Sample.SPECTRA, Accuracy.STANDARD): 0.5,
+    (Sample.SPECTRA, Accuracy.STANDARD): 0.4,
+    (Sample.EXTENDED, Accuracy.STANDARD): 0.05,
     (Sample.LENSING, Accuracy.STANDARD): 0.25,
-    (Sample.GROWTH, None): 0.25,
+    (Sample.GROWTH, None): 0.3,
     # The difference between two accuracies is smooth, so a few universes show it.
     (Sample.SPECTRA, Accuracy.PAPER): 0.02,
     (Sample.SPECTRA, Accuracy.LENSING): 0.025,
