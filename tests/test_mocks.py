@@ -9,7 +9,13 @@ from wzgrid.core.arrays import select
 from wzgrid.data.observables import ParameterValue
 from wzgrid.data.terms import Tabulated
 from wzgrid.inference.bank import Bank
-from wzgrid.inference.calibration import MODEL_ERROR, noise_free, simulate, uncovered_share
+from wzgrid.inference.calibration import (
+    MODEL_ERROR,
+    noise_free,
+    simulate,
+    typical_posterior,
+    uncovered_share,
+)
 from wzgrid.inference.importance.sampler import integrate
 from wzgrid.inference.posterior import Posterior
 
@@ -61,6 +67,26 @@ def test_the_bank_agrees_with_sampling_each_mock(released, emulator):
     errors = np.linalg.norm(np.hstack([found["LCDM"][:, 1:], found["2CDM"][:, 1:]]), axis=1)
     assert (np.abs(found["2CDM"][:, 0] - found["LCDM"][:, 0]) < 3 * errors).all()
     assert (errors < 0.1).all()
+
+
+def test_the_bank_follows_a_normal_prior_as_far_as_lcdm_mocks_draw_it(emulator):
+    """The same model with a uniform prior, reweighted by the normal one, gives the right ln Z."""
+    entry = {"kind": "gaussian", "parameter": ["omegam", "H0", "age"], "mean": [0.3, 70, 13.46]}
+    config = {"datasets": {"mine": entry | {"sd": [0.0003, 0.03, 0.005]}}}
+    data = list(stored_data(make_spec("LCDM", ["mine"], **config)).values())
+    rng, mean, sd = np.random.default_rng(0), -0.75, 0.025
+
+    def prior(w0):
+        return make_prior("m", "late", dark_energy={"m": {"w": "w0", "parameters": {"w0": w0}}})
+
+    posterior = typical_posterior(prior({"normal": [mean, sd]}), data, data, emulator, rng)
+    (banked,) = Bank(posterior, rng).analyse(iter([data]), MODEL_ERROR)
+    flat = Posterior(prior([-1.1, -0.8]), data, emulator)
+    estimate = integrate(flat, rng, 20_000, 10**7)
+    w0 = flat.transform(estimate.x)[0]["w0"]
+    ratio = estimate.weights @ stats.norm.pdf(w0, mean, sd) * 0.3
+    assert posterior.transform(banked.unit)[0]["w0"] @ banked.weights < mean - 8 * sd
+    assert banked.ln_z == pytest.approx(estimate.ln_z + np.log(ratio), abs=0.2)
 
 
 def test_independent_lcdm_mocks_get_uniform_p_values(summary, emulator):

@@ -29,9 +29,11 @@ from wzgrid.data.dataset import DataSet, needs_of
 from wzgrid.data.linearised import linearised
 from wzgrid.inference.bank import TEMPERING, Bank, MockPosterior
 from wzgrid.inference.cell import Cell, Failure
+from wzgrid.inference.importance.sampler import integrate
 from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.results import Results
 from wzgrid.inference.run import MAX_OUTSIDE, data_of
+from wzgrid.inference.tails import with_tails
 from wzgrid.inference.weights import resampled
 from wzgrid.study.grid import Study
 from wzgrid.study.spec import CellSpec
@@ -43,6 +45,7 @@ LCDM_ERROR, MODEL_ERROR = 0.05, 0.07
 """The largest errors on a mock's ln Z, which leave its ln B good to better than 0.1."""
 _COVERAGE_DRAWS, _COVERAGE_BATCH = 4, 250
 """Draws from each mock's posterior, and the mocks whose draws are looked at together."""
+_TYPICAL_SIZE, _TYPICAL_CALLS = 2000, 50_000_000
 
 
 @dataclass(frozen=True)
@@ -128,6 +131,24 @@ def _emulators(
         added += size
 
 
+def typical_posterior(
+    prior: Prior,
+    datasets: list[DataSet],
+    typical: list[DataSet],
+    emulator: Emulator,
+    rng: np.random.Generator,
+) -> Posterior:
+    """Give the posterior on `typical` mocks, with room where LCDM is far out in a normal prior."""
+    endless = [p.name for p in prior.dark_energy.parameters if p.sampled and not p.edges]
+    while True:
+        posterior = Posterior(prior, datasets, emulator).with_data(typical)
+        if endless:
+            estimate = integrate(posterior, rng, _TYPICAL_SIZE, _TYPICAL_CALLS)
+            prior = with_tails(prior, endless, posterior.transform(estimate.x)[0], estimate.weights)
+        if prior == posterior.prior:
+            return posterior
+
+
 def _single_point(posterior: Posterior) -> MockPosterior:
     """With every parameter fixed, the evidence is the likelihood."""
     unit = np.empty((0, 1))
@@ -179,7 +200,7 @@ def analyse_mocks(
         raise _uncovered(study.spec(REFERENCE, combination), uncovered_share(null, [truths]))
     typical = noise_free(null, batch_of_one(lcdm.best_fit))
     for taught in _emulators(study, prior, lcdm, datasets, emulator):
-        posterior = Posterior(prior, datasets, taught).with_data(typical)
+        posterior = typical_posterior(prior, datasets, typical, taught, rng)
         mocks = simulate(null, truths, seed, "mock", combination)
         found, outside = _analysed(study, posterior, combination, mocks)
         logging.info("%d mocks were redone on their own; %.3f outside", found.redone.sum(), outside)
