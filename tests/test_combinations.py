@@ -92,6 +92,7 @@ def test_an_alternative_may_join_data_sets():
         ("act", "act_dr6_lite.*act_lensing", "Did you mean"),
         ("desi", "desi_dr1, desi_dr2", "dovekie"),
         ("panteon_plus", "Did you mean 'pantheon_plus'", "desi"),
+        ("planck_pr3", "planck2018, planck_pr4", "Did you mean"),
         ("wmap", "planck2018.*desi_dr2.*bbn", "Did you mean"),
     ],
 )

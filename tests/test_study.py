@@ -129,6 +129,8 @@ def test_numbers_that_yaml_reads_as_text_are_numbers():
     [
         ({"modles": []}, "Unknown config key 'modles'. Did you mean 'models'"),
         ({"priors": {"tua": [0, 1]}}, "'tua' under priors. Did you mean 'tau'"),
+        ({"priors": {"Om0": [0, 1]}}, "'Om0' under priors. Did you mean 'omegam'"),
+        ({"priors": {"S8": [0, 1]}}, "'S8' under priors. Use w, "),
         ({"datasets": {"x": H0 | {"sdd": 1}}}, "'sdd' under datasets.x. Did you mean 'sd'"),
         ({"sampler": "polycord"}, "Did you mean 'polychord'"),
         ({"priors": {"w": [0, -2]}}, r"priors.w = \[0, -2\] is reversed"),

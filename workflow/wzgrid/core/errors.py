@@ -1,7 +1,7 @@
 """Failures that are meant for the user."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -23,6 +23,12 @@ def respellings(word: str, known: Iterable[str]) -> list[str]:
     plain = word.lower().replace("_", "")
     swapped = {plain[:i] + plain[i + 1] + plain[i] + plain[i + 2 :] for i in range(len(plain) - 1)}
     return [name for name in known if name.lower().replace("_", "") in {plain, *swapped}]
+
+
+def respelling_hint(word: str, known: Collection[str]) -> str:
+    """Suggest only a respelling, for names among which one letter makes another thing."""
+    same = respellings(word, known)
+    return f"Did you mean {same[0]!r}?" if same else f"Use {', '.join(known)}."
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -1,11 +1,13 @@
 """Names that a user's own parameter cannot take, since they stand for a cosmological one."""
 
 import re
+from collections.abc import Collection
 
-from wzgrid.core.errors import WzgridError
+from wzgrid.core.errors import WzgridError, respelling_hint
 
 _SPELLINGS = {
     "omegam": r"(omega|om|o)(m|matter)0?|(omega|om)0m?|om",
+    "omegam h^2": r"(omega|om|o)(m|matter)0?h2|omegah2",
     "ombh2": r"(omega|om|o)b0?(h2)?",
     "omch2": r"(omega|om|o)(c|cdm|dm)0?(h2)?",
     "omk": r"(omega|om|o)k0?",
@@ -13,8 +15,10 @@ _SPELLINGS = {
     "rdrag": r"rd|rdrag|rsdrag",
     "theta": r"theta(mc|s)(100)?|cosmomctheta",
     "tau": r"taureio",
+    "ns": r"ns",
     "logA": r"lnas?|logas|ln1010as?",
     "sigma8": r"sig(ma)?8",
+    "S8": r"s8",
     "mnu": r"(sum|sigma)?mnu|mncdm",
     "nnu": r"nnu|neff",
 }
@@ -36,6 +40,12 @@ def meant_parameter(name: str) -> str | None:
     if re.fullmatch(_DARK_ENERGY_TODAY, plain):
         return "1 - omegam"
     return next((ours for ours, usual in _SPELLINGS.items() if re.fullmatch(usual, plain)), None)
+
+
+def parameter_hint(name: str, known: Collection[str]) -> str:
+    """Suggest the known parameter that is the same quantity, or else list them all."""
+    meant = meant_parameter(name) or name
+    return respelling_hint(meant if meant in known else name, known)
 
 
 def require_nuisance_name(name: str) -> None:

@@ -15,6 +15,7 @@ from wzgrid.core.errors import WzgridError, suggestion
 from wzgrid.core.paths import ROOT
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.extensions.extension import Extension
+from wzgrid.cosmology.names import parameter_hint
 
 Config = dict[str, Any]
 # JSON Schema counts 1.0 as an integer, and numpy does not.
@@ -119,10 +120,11 @@ def _explain(error: ValidationError) -> str:
         given: Any = error.instance
         unknown = next(key for key in given if key not in rule["properties"])
         place = f" under {where}" if where else ""
-        return f"Unknown config key {unknown!r}{place}. {suggestion(unknown, rule['properties'])}"
+        hint = parameter_hint if "priors" in error.absolute_path else suggestion
+        return f"Unknown config key {unknown!r}{place}. {hint(unknown, rule['properties'])}"
     if error.validator == "enum":
-        hint = suggestion(str(error.instance), rule["enum"])
-        return f"Config key {where} cannot be {error.instance!r}. {hint}"
+        nearest = suggestion(str(error.instance), rule["enum"])
+        return f"Config key {where} cannot be {error.instance!r}. {nearest}"
     if error.validator == "uniqueItems":
         items: Any = error.instance
         repeated = next(item for item in items if items.count(item) > 1)

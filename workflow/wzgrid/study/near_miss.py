@@ -23,13 +23,21 @@ def _families(name: str) -> list[Family]:
     return list(dict.fromkeys(one.family for one in meant))
 
 
+def _release(name: str) -> list[str]:
+    """Give the digits of a name. With other digits it is another release, and no misspelling."""
+    return re.findall(r"\d", name)
+
+
 def what_was_meant(name: str, own: list[str]) -> str:
     """The sets of its kind, after the one that it is a misspelling of, if there is one."""
     by_lower = {known.lower(): known for known in (*CATALOGUE, *own)}
     close = difflib.get_close_matches(name.lower(), by_lower, n=1, cutoff=_MISSPELT)
-    sentences = [f"Did you mean {by_lower[known]!r}?" for known in close]
+    misspelt = [known for known in close if _release(known) == _release(name)]
+    sentences = [f"Did you mean {by_lower[known]!r}?" for known in misspelt]
     kinds = [CATALOGUE[known].family for known in close if known in CATALOGUE]
     for family in kinds if close else _families(name):
         members = ", ".join(one.name for one in RELEASED if one.family == family)
         sentences.append(f"Built in ({family}): {members}.")
-    return " ".join(sentences + [f"Under `datasets`: {', '.join(own)}."] * bool(own))
+    if own:
+        sentences.append(f"Under `datasets`: {', '.join(own)}.")
+    return " ".join(sentences)

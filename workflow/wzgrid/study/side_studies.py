@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 
-from wzgrid.core.errors import WzgridError, suggestion
+from wzgrid.core.errors import WzgridError, respelling_hint
 from wzgrid.study.data_pairs import tension_studies
 from wzgrid.study.grid import Study
 from wzgrid.study.variations import prior_variations
@@ -16,7 +16,7 @@ def crosscheck_cells(study: Study) -> list[tuple[str, str]]:
     picked = study.config["crosscheck"]["cells"]
     for model, _ in picked:
         if model not in study.models:
-            hint = suggestion(model, study.models)
+            hint = respelling_hint(model, study.models)
             raise WzgridError(f"crosscheck: {model!r} is not a model of this study. {hint}")
     cells = [(model, study.in_grid(combination, "crosscheck")) for model, combination in picked]
     return list(dict.fromkeys(cells)) or list(product(study.models, study.fullest))
