@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from math import ceil
 
-from wzgrid.cosmology.basis import Basis
+from wzgrid.cosmology.extensions.curvature import CURVATURE
 from wzgrid.data.foreign import Foreign
 from wzgrid.study.spec import CellSpec, Importance, PolyChord, TheoryKind
 
 _CALLS_PER_SLICE = 5
-_FAST_SECONDS, _BACKGROUND_SECONDS, _SPECTRA_SECONDS = 0.001, 0.05, 1.5
-"""For one likelihood call."""
+_FAST_SECONDS, _BACKGROUND_SECONDS, _SPECTRA_SECONDS = 0.001, 0.05, 0.15
+"""For one likelihood call. On CAMB, a curved universe takes `_CURVED` times as long."""
+_CURVED = 5
 _CALLS_PER_SAMPLE, _CALLS_PER_SQUARE = 3, 300
 """Of the importance sampler: for each effective sample, and to fit its proposal."""
 _HOURS_PER_RANK, _FIRST_HOURS, _MOST_HOURS = 0.5, 24, 48
@@ -37,7 +38,9 @@ class Cost:
         calls = sampler.nlive * e_folds * sampler.repeats * size * _CALLS_PER_SLICE
         if self.spec.theory == TheoryKind.EMULATOR:
             return calls * (_FAST_SECONDS + foreign)
-        return calls * (_SPECTRA_SECONDS if prior.basis == Basis.CMB else _BACKGROUND_SECONDS)
+        if not prior.basis.has_amplitude:
+            return calls * _BACKGROUND_SECONDS
+        return calls * _SPECTRA_SECONDS * (_CURVED if CURVATURE in prior.extensions else 1)
 
     @property
     def ranks(self) -> int:
