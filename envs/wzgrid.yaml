@@ -18,6 +18,7 @@ dependencies:
   - pyyaml>=6
   - requests>=2.31
   - scipy>=1.14
+  - sympy>=1.12
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip:

@@ -121,7 +121,8 @@ def test_omegam_is_solved_wherever_it_has_a_solution(limits):
 
 def test_camb_solves_omegam_where_plain_iteration_diverges():
     import camb
-    from wzgrid.theory.camb_setup import COSMOLOGY, universe_at
+    from wzgrid.theory.camb_setup import COSMOLOGY
+    from wzgrid.theory.exact_universe import universe_at
 
     densities = {"ombh2": 0.0224, "omch2": 0.119}
 
@@ -160,7 +161,7 @@ def test_roots_are_found_or_known_not_to_exist():
 
 def test_a_model_need_be_sound_only_inside_the_prior_on_omegam():
     own = {"rv": {"w": "-1 + b * sqrt(0.45 - omegam)", "parameters": {"b": [-1, 1]}}}
-    with pytest.raises(WzgridError, match="Narrow the priors or priors.omegam"):
+    with pytest.raises(WzgridError, match="range of omegam is priors.omegam"):
         make_prior("rv", "late", dark_energy=own)
     for basis in ("late", "acoustic"):
         prior = make_prior("rv", basis, dark_energy=own, omegam=[0.2, 0.4])

@@ -309,7 +309,24 @@ $defs:
     type: object
     additionalProperties: false
     properties:
+      label:
+        description: Its name in figures and tables is one line of up to 60 characters.
+        type: string
+        pattern: '^[^\x00-\x1f]{1,60}\Z'
       w: {description: A formula for w in z or a., type: [string, number]}
+      E2: {description: A formula for H^2 / H0^2 without radiation or curvature., type: [string, number]}
+      potential: {description: "A formula for V(phi), up to a factor.", type: [string, number]}
+      phi_initial: {description: Where the field starts; 0 by default., type: [string, number]}
+      transfer: {description: A formula for what dark energy gives to dark matter., type: [string, number]}
+      process:
+        description: A Gaussian process on w + 1.
+        type: object
+        additionalProperties: false
+        required: [amplitude, length]
+        properties:
+          amplitude: {$ref: "#/$defs/number_or_prior"}
+          length: {$ref: "#/$defs/number_or_prior"}
+      gives: {description: What the function returns; w by default., enum: [w, density, E2]}
       density: {description: "A formula for the density, up to a factor.", type: [string, number]}
       bins:
         description: The redshifts between bins of constant w.
@@ -325,15 +342,19 @@ $defs:
         propertyNames:
           description: A parameter's name is a letter, then up to 31 letters, digits or _.
           pattern: '^[A-Za-z][A-Za-z0-9_]{0,31}\Z'
-        additionalProperties:
-          if: {type: object}
-          then:
-            additionalProperties: false
-            properties:
-              uniform: {$ref: "#/$defs/pair"}
-              normal: {$ref: "#/$defs/pair"}
-              latex:
-                description: A label is one line of up to 60 characters.
-                type: string
-                pattern: '^[^\x00-\x1f]{1,60}\Z'
-          else: {$ref: "#/$defs/pair"}
+        additionalProperties: {$ref: "#/$defs/prior"}
+  prior:
+    if: {type: object}
+    then:
+      additionalProperties: false
+      properties:
+        uniform: {$ref: "#/$defs/pair"}
+        normal: {$ref: "#/$defs/pair"}
+        latex:
+          description: A label is one line of up to 60 characters.
+          type: string
+          pattern: '^[^\x00-\x1f]{1,60}\Z'
+    else: {$ref: "#/$defs/pair"}
+  number_or_prior:
+    if: {type: number}
+    else: {$ref: "#/$defs/prior"}

@@ -9,7 +9,7 @@ from typing import Any
 import pooch
 
 from wzgrid.core.errors import WzgridError
-from wzgrid.cosmology.dark_energy.curve import TIMES
+from wzgrid.cosmology.dark_energy.defined import TIMES
 from wzgrid.cosmology.model import ModelName
 from wzgrid.data.catalogue import CATALOGUE
 from wzgrid.data.dataset import DataSet

@@ -128,7 +128,7 @@ class Samples:
     def density(self, z: ArrayLike) -> Array:
         """rho_DE(z) / rho_DE(0)."""
         distinct, order = _distinct(z)
-        return np.exp(self.cell.history().log_density(distinct))[order]
+        return self.cell.history().density(distinct)[order]
 
     def _predicted(self, product: Product, z: ArrayLike) -> Array:
         distinct, order = _distinct(z)

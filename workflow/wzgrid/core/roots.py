@@ -20,8 +20,8 @@ class Roots(NamedTuple):
     x: Array
     """The root or, if there is none, where the search ended."""
     found: Array
-    fell: Array
-    """Whether the function was seen to fall, so that there may be other roots."""
+    doubtful: Array
+    """Whether the function was seen to fall, or had no value at all, which may hide a root."""
 
 
 def rising_roots(
@@ -40,6 +40,7 @@ def rising_roots(
     last_x, last_y = np.full((2, size), np.nan)
     for turn in range(_MOST_STEPS):
         y = functions(x, rows)
+        y = np.where(np.isinf(y) & (x < last_x), -np.inf, y)
         side, each = (y > 0).astype(int), np.arange(len(rows))
         ends[side, each], at_ends[side, each] = x, y
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -50,7 +51,7 @@ def rising_roots(
             # A function that is steeper than usual also bends more.
             steepness = np.maximum(secant / slope, 1)
             error = np.where(rises, np.abs(step * (x - last_x)) * steepness**2, np.inf)
-        roots.fell[rows] |= np.isfinite(secant) & (secant < 0) & (np.abs(x - last_x) > 1e-3)
+        roots.doubtful[rows] |= np.isfinite(secant) & (secant < 0) & (np.abs(x - last_x) > 1e-3)
         wanted, width = x + step, ends[1] - ends[0]
         inside = (ends[0] <= wanted) & (wanted <= ends[1])
         found = (np.abs(y) < slope * _LEAST_STEP) | (inside & (error < tolerance))
@@ -60,6 +61,7 @@ def rising_roots(
         out_of_reach = np.isinf(at_ends).any(axis=0) & (nearest > _STEEPEST * slope * width)
         done = found | (width < _LEAST_STEP) | (out_of_reach & np.isfinite(nearest))
         roots.x[rows], roots.found[rows] = np.where(found & inside, wanted, x), found
+        roots.doubtful[rows] |= done & np.isinf(y) & np.isnan(last_y)
         if done.all():
             return roots
         last_x, last_y = np.where(np.isfinite(y), [x, y], [last_x, last_y])
@@ -80,7 +82,7 @@ def nearest_roots(
     `nodes` has the shape (nodes, N), and spans the range.
     """
     each = np.arange(nodes.shape[1])
-    values = np.array([functions(x, each) for x in nodes])
+    values = functions(nodes.ravel(), np.tile(each, len(nodes))).reshape(nodes.shape)
     crosses = (values[1:] > 0) != (values[:-1] > 0)
     distance = np.where(crosses, np.abs((nodes[1:] + nodes[:-1]) / 2 - start), np.inf)
     roots = Roots(nodes[0].copy(), np.zeros(len(each), bool), np.ones(len(each), bool))

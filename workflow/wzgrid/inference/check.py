@@ -27,10 +27,12 @@ from wzgrid.inference.verdict import Verdict, check_fingerprint
 from wzgrid.study.spec import CellSpec, Importance, camb_version
 from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.products import PRIMARY
+from wzgrid.theory.resolution import follows
 from wzgrid.theory.store import camb_fingerprint
 
 _PERTURBATION_SHARE, _DISTANCE_SHARE = 0.5, 0.25
 """Of `precision`. Two cells' errors and the sampler's make up that of a Bayes factor."""
+_RESOLUTION_DRAWS = 32
 _PROGRESS = 0.7
 """Refining goes on only while every two rounds cut the worst error to this share."""
 
@@ -42,7 +44,8 @@ def _kinship(spec: CellSpec, data: list[DataSet]) -> str:
     held = {p.name: p.bounds for p in prior.others if not p.sampled}
     extensions = [extension.parameter.name for extension in prior.extensions]
     skies = sorted(likelihood.fingerprint for likelihood in spectra)
-    return fingerprint(camb_fingerprint(), needs.solved_accuracy, skies, extensions, held)
+    form = prior.dark_energy.camb_form
+    return fingerprint(camb_fingerprint(), needs.solved_accuracy, form, skies, extensions, held)
 
 
 def _verdict(spec: CellSpec, index: int, outcomes: list[Outcome]) -> Verdict:
@@ -66,6 +69,20 @@ def _verdict(spec: CellSpec, index: int, outcomes: list[Outcome]) -> Verdict:
         outcome.draws,
         agreement.effective,
         failure=failure,
+    )
+
+
+def _advice(spec: CellSpec, cell: Cell) -> str:
+    """Say what to do about a failed check, which may be the model's doing and not the data's."""
+    if not follows(spec.prior, cell.draw(_RESOLUTION_DRAWS, random_stream(0, "resolution"))):
+        return (
+            "The model's density changes faster in z than the fast theory's grid can follow. Keep "
+            "its steps and bumps wider, or its prior nearer to the posterior, since the grid is "
+            "chosen from the prior."
+        )
+    return (
+        "Check that the data sets agree with each other and with the priors. If the data "
+        "are too precise for any fast theory, use theory: camb with sampler: polychord."
     )
 
 
@@ -161,10 +178,7 @@ class _Group:
                 failure += (
                     f"The emulator was trained on CAMB {trained}, but this is {camb_version()}. "
                 )
-            failure += (
-                "Check that the data sets agree with each other and with the priors. If the data "
-                "are too precise for any fast theory, use theory: camb with sampler: polychord."
-            )
+            failure += _advice(spec, cell)
         logging.getLogger(__name__).info("%s", verdict)
         return replace(
             verdict, failure=failure, fingerprint=check_fingerprint(spec), ln_z_checked=cell.ln_z

@@ -8,11 +8,12 @@ import numpy as np
 
 from wzgrid.core.arrays import BLOCK, Array, Parameters, batch_size, blocks, concatenate, select
 from wzgrid.core.errors import WzgridError
+from wzgrid.cosmology.dark_energy.contents import USUAL_MATTER
 from wzgrid.cosmology.parameters import NORMAL_REACH, Normal, Parameter, Role
 from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet, needs_of
 from wzgrid.inference.importance.transport import SLOPE
-from wzgrid.theory.background import MATTER_GUESS, inside_prior
+from wzgrid.theory.background import inside_prior
 from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.fast import FastTheory
 from wzgrid.theory.prediction import Prediction
@@ -30,8 +31,9 @@ _TYPICAL_RATIO = 0.4
 def prior_volume(prior: Prior, rng: np.random.Generator, size: int = 16_384) -> tuple[float, float]:
     """The share of the box that the prior keeps, and the error on its logarithm."""
     kept = drawn = 0
-    # Stop once the error is below 0.003.
-    while drawn < size or (drawn < 64 * size and drawn - kept > 9e-6 * drawn * kept):
+    # A model that must be solved for at each draw costs ten to a hundred times as much.
+    error = 0.007 if prior.dark_energy.uses_matter or prior.dark_energy.obstacle else 0.003
+    while drawn < size or (drawn < 64 * size and drawn - kept > error**2 * drawn * kept):
         kept += int(inside_prior(prior, prior.draw(BLOCK, rng)).sum())
         drawn += BLOCK
     return kept / drawn, float(np.sqrt((1 - kept / drawn) / max(kept, 1)))
@@ -131,7 +133,8 @@ class Posterior:
         axes = zip(self.prior.sampled, unit, self.loose, strict=True)
         values = {p.name: _from_unit(p, row.clip(0, 1))[0] for p, row, loose in axes if loose}
         points = self.prior.complete(values, unit.shape[1])
-        return points | {"omegam": np.full(unit.shape[1], MATTER_GUESS)}
+        matter = np.clip(USUAL_MATTER, *self.prior.dark_energy.matter_range)
+        return points | {"omegam": np.full(unit.shape[1], matter)}
 
     def trends(self, unit: Array) -> Array:
         """The matter fraction and overall rate with which each w(z) best mimics LCDM's H(z).

@@ -14,6 +14,7 @@ from wzgrid.data.dataset import DataSet
 from wzgrid.data.foreign import ForeignData
 from wzgrid.inference.best_fit import best_fit
 from wzgrid.inference.cell import Cell
+from wzgrid.inference.early_physics import require_standard_recombination
 from wzgrid.inference.importance.sampler import Estimate, integrate
 from wzgrid.inference.misfit import misfit_sigma
 from wzgrid.inference.objective import FastObjective
@@ -56,6 +57,7 @@ def sample(spec: CellSpec, stored: dict[str, DataSet], emulator: Emulator) -> Ce
             raise no_room(prior)
         posterior, estimate = _integrated(spec.sampler, prior, datasets, emulator, rng)
         samples = posterior.columns(estimate.x, estimate.log_like)
+        require_standard_recombination(spec, samples, estimate.weights)
         fit = best_fit(FastObjective(posterior), samples, estimate.weights, rng)
     samples = completed(posterior, samples)
     best = point_at(completed(posterior, posterior.with_derived(fit.point)), 0)

@@ -11,6 +11,7 @@ from wzgrid.cosmology.basis import BASE, PLANCK_2018, Basis
 from wzgrid.cosmology.dark_energy.catalogue import BUILT_IN, dark_energy_model
 from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, Ranges
 from wzgrid.cosmology.dark_energy.nodal import through
+from wzgrid.cosmology.dark_energy.physical import PHYSICAL
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.model import REFERENCE, ModelName
 from wzgrid.cosmology.parameters import Normal, Parameter
@@ -59,9 +60,16 @@ class Models:
         w, z, w0, wa = map(self.range, ("w", "z", "w0", "wa"))
         return Ranges(w, z, w0, wa, self.config["nodes"], self.range("omegam"))
 
+    @cached_property
+    def written(self) -> dict[str, dict[str, Any]]:
+        """The definitions of the study's own models, and of the built-in physical ones."""
+        return PHYSICAL | self.config["dark_energy"]
+
     def dark_energy(self, model: str, fixed: dict[str, float] | None = None) -> DarkEnergyModel:
         name, own = ModelName(model).dark_energy, self.config["dark_energy"]
-        own = {name: own[name]} if name in own else {} if name in BUILT_IN else own
+        if name in own or name in BUILT_IN or name in PHYSICAL:
+            # The others serve only to say what an unknown name may have meant.
+            own = {name: own[name]} if name in own else {}
         arguments = name, own, self.ranges, self.config["fixed"] if fixed is None else fixed
         key = json.dumps(arguments, default=repr)
         if "function" not in own.get(name, {}):

@@ -1,5 +1,6 @@
 """What the schema cannot say of a config: that its parts make sense together."""
 
+import sys
 from math import prod
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def study_from(config: Config) -> Study:
     _check_parameters(study)
     check_ranges_apply(study)
     check_truths(study)
+    _check_perturbations(study)
     _check_foreign(study)
     if study.theory == TheoryKind.CAMB and isinstance(study.sampler, Importance):
         raise WzgridError(
@@ -82,6 +84,9 @@ def _check_models(study: Study) -> None:
     weights = [config["model_prior"], *config["sensitivity"]["model_priors"].values()]
     for model in map(ModelName, [config["figures"]["model"], *(m for w in weights for m in w)]):
         study.definitions.dark_energy(model.canonical, {})
+    # A study's own dgp may stand beside the built-in DGP, except where they would share a folder.
+    if sys.platform == "darwin" and len({m.lower() for m in study.models}) < len(study.models):
+        raise WzgridError("Two of the models have names that differ in case alone. Rename yours.")
     spelled: dict[str, str] = {}
     for model in study.models:
         study.definitions.dark_energy(model)
@@ -89,6 +94,20 @@ def _check_models(study: Study) -> None:
             raise WzgridError(f"{spelled[model.canonical]} and {model} are the same model.")
     if not sum(config["model_prior"].get(model, 1) for model in study.models):
         raise WzgridError("model_prior gives every model zero weight.")
+
+
+def _check_perturbations(study: Study) -> None:
+    for model, combination in study.cells:
+        dark_energy = study.prior(model, combination).dark_energy
+        if needy := [one.name for one in study.likelihoods(combination) if one.basis.has_amplitude]:
+            dark_energy.require_perturbations(f"{model} cannot be fitted to {needy[0]}")
+        if dark_energy.obstacle:
+            raise WzgridError(f"{model} has {dark_energy.obstacle}, which no table can show.")
+        if study.theory == TheoryKind.CAMB and dark_energy.obstacle:
+            raise WzgridError(
+                f"theory: camb cannot take {model}, which has {dark_energy.obstacle}. Leave "
+                "`theory` out: PolyChord then runs on the fast theory, which is checked."
+            )
 
 
 def _check_foreign(study: Study) -> None:

@@ -17,7 +17,14 @@ from wzgrid.cosmology.parameters import Parameter
 from wzgrid.study.config import schema
 from wzgrid.study.grid import Study
 from wzgrid.study.models import Models
-from wzgrid.study.widening import doubled, halved, widest_sound, with_parameters
+from wzgrid.study.widening import (
+    doubled,
+    halved,
+    variable_parameters,
+    widest_sound,
+    with_parameters,
+    written_priors,
+)
 
 OWN_PRIORS = "other priors on your own parameters"
 WIDER_PRIORS = "wider priors on your own parameters"
@@ -60,7 +67,7 @@ def unvetted(models: Models, model: ModelName) -> DarkEnergyModel:
     """A model's dark energy with nothing held, at no cost."""
     if model.dark_energy in BUILT_IN:
         return BUILT_IN[model.dark_energy](models.ranges)
-    return from_definition(models.config["dark_energy"][model.dark_energy], models.ranges)
+    return from_definition(models.written[model.dark_energy], models.ranges)
 
 
 def _own_priors(models: Models, model: ModelName) -> tuple[Parameter, ...]:
@@ -127,7 +134,7 @@ def _range_variations(study: Study) -> Iterator[Variation]:
 def _own_changes(study: Study, name: str) -> dict[str, Any]:
     """The configured ranges of one of the user's models, or else each of its priors halved."""
     chosen = study.config["sensitivity"]["parameters"].get(name) or {
-        p.name: halved(p) for p in study.definitions.dark_energy(name).parameters if p.sampled
+        p.name: halved(p) for p in variable_parameters(study.config, name)
     }
     return with_parameters(study.config, name, chosen)
 
@@ -137,7 +144,7 @@ def _wider_changes(study: Study, name: str) -> dict[str, Any]:
 
 
 def _own_variations(study: Study) -> Iterator[Variation]:
-    own = {name: entry.get("parameters", {}) for name, entry in study.config["dark_energy"].items()}
+    own = {name: written_priors(entry) for name, entry in study.definitions.written.items()}
     listed = study.config["sensitivity"]["parameters"]
     known = [f"{model}.{parameter}" for model in own for parameter in own[model]]
     for name, ranges in listed.items():

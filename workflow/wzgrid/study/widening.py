@@ -6,12 +6,12 @@ from typing import Any
 
 from wzgrid.core.arrays import Range
 from wzgrid.core.errors import WzgridError
-from wzgrid.cosmology.parameters import Normal, Parameter
+from wzgrid.cosmology.parameters import Fixed, Normal, Parameter
 from wzgrid.study.config import Config
 from wzgrid.study.models import Models
 
 Written = Any
-"""A prior as a config gives it: [low, high], or {"normal": [mean, sd]}."""
+"""A prior as a config gives it: [low, high], {"normal": [mean, sd]}, or a process's amplitude."""
 _STRIDES = (1, 1 / 2, 1 / 4)
 """The shares of a widening that are tried in turn."""
 
@@ -24,6 +24,8 @@ def halved(parameter: Parameter) -> Written:
     """Half of its prior's width. A range is as nearly centred on LCDM's value as it can be."""
     if isinstance(parameter.prior, Normal):
         return {"normal": [parameter.prior.mean, parameter.prior.sd / 2]}
+    if isinstance(parameter.prior, Fixed):
+        return parameter.prior.value / 2
     low, high = parameter.bounds
     centre, quarter = parameter.in_lcdm, (high - low) / 4
     centre = (low + high) / 2 if centre is None else min(max(centre, low + quarter), high - quarter)
@@ -42,10 +44,26 @@ def doubled(bounds: Range, limits: Range = (-inf, inf)) -> list[float]:
     return _rounded(max(low - down, limits[0]), min(high + width - down, limits[1]))
 
 
+def written_priors(definition: dict[str, Any]) -> dict[str, Written]:
+    """List the priors in a model's definition. A process's amplitude is the prior of its w."""
+    if "process" not in definition:
+        return definition.get("parameters", {})
+    given = definition["process"].items()
+    return {name: x for name, x in given if name == "amplitude" or not isinstance(x, int | float)}
+
+
+def variable_parameters(config: Config, name: str) -> list[Parameter]:
+    """List the parameters of a written model whose priors can be halved and doubled."""
+    models = Models(config)
+    names = written_priors(models.written[name]).keys() - config["fixed"].keys()
+    return [p for p in models.dark_energy(name).parameters if p.name in names]
+
+
 def with_parameters(config: Config, name: str, priors: dict[str, Written]) -> Config:
     """The change to a config that gives one of the user's models these priors."""
-    definition = config["dark_energy"][name]
-    changed = definition | {"parameters": definition["parameters"] | priors}
+    definition = Models(config).written[name]
+    key = "process" if "process" in definition else "parameters"
+    changed = definition | {key: definition[key] | priors}
     return {"dark_energy": config["dark_energy"] | {name: changed}}
 
 
@@ -61,6 +79,8 @@ def _wider(parameter: Parameter, strides: tuple[float, float]) -> Written:
     """With each end moved by a share of the way to the doubled range's."""
     if isinstance(normal := parameter.prior, Normal):
         return {"normal": [normal.mean, normal.sd * (1 + max(strides))]}
+    if isinstance(parameter.prior, Fixed):
+        return parameter.prior.value * (1 + max(strides))
     ends = zip(parameter.bounds, doubled(parameter.bounds), strides, strict=True)
     return _rounded(*(old + stride * (new - old) for old, new, stride in ends))
 
@@ -73,7 +93,7 @@ def _strides_in_turn() -> Iterator[tuple[float, float]]:
 
 def widest_sound(config: Config, name: str) -> dict[str, Written]:
     """Each prior of a user's model at twice its width, or at as much of that as passes vetting."""
-    free = [p for p in Models(config).dark_energy(name).parameters if p.sampled]
+    free = variable_parameters(config, name)
     priors = {parameter.name: _wider(parameter, (1, 1)) for parameter in free}
     if _is_sound(config, name, priors):
         return priors

@@ -1,16 +1,14 @@
 """theta_MC: the sound horizon over the distance at Hu and Sugiyama's z*, as CAMB defines it."""
 
+from functools import cache
+
 import numpy as np
 
 from wzgrid.core.arrays import Array, Range
 from wzgrid.theory.fluids import Fluids, bending
-from wzgrid.theory.grid import EARLY_WEIGHTS, GRID, LATE, Z_END, column, distance_weights
+from wzgrid.theory.grid import GRID, Z_END, Grid, column
 
-_END = LATE - 1
-_TO_END = distance_weights(np.array([Z_END]))[0]
-_SOUND_A = column(1 / (1 + GRID[_END:]))
-_SOUND_WEIGHTS = column(np.append(1, EARLY_WEIGHTS)) / np.sqrt(3 * _SOUND_A)
-_BARYON_LOADING = 3e4
+BARYON_LOADING = 3e4
 """R = 3e4 ombh2 a, as CosmoMC has it."""
 _SOUND_SLOPE, _DISTANCE_SLOPE = 0.57, 0.38
 """Minus the logarithmic slopes in a of the two integrands at `Z_END`, in Planck's universe."""
@@ -26,19 +24,28 @@ def last_scattering(baryons: Array, matter: Array) -> Array:
     return 1048 * (1 + 0.00124 * baryons**-0.738) * (1 + factor * matter**exponent)
 
 
+@cache
+def _sound_rule(grid: Grid) -> tuple[Array, Array]:
+    """Give a from `Z_END` back, and the weights there of a sound horizon without baryons."""
+    a = column(1 / (1 + grid.z[grid.late - 1 :]))
+    return a, column(np.append(1, grid.early_weights)) / np.sqrt(3 * a)
+
+
 class AcousticScale:
-    def __init__(self, fluids: Fluids, baryons: Array) -> None:
-        self._fluids, baryons = fluids, baryons.astype(np.float32)
+    def __init__(self, fluids: Fluids, baryons: Array, grid: Grid) -> None:
+        self._fluids, self._grid, baryons = fluids, grid, baryons.astype(np.float32)
+        a, weights = _sound_rule(grid)
         # From Z_END to z*, a few parts in a thousand, each integrand is a power law in a.
-        step = (1 + Z_END) / (1 + last_scattering(baryons, fluids.matter_today)) - 1
-        self._sound = _SOUND_WEIGHTS / np.sqrt(1 + _BARYON_LOADING * baryons * _SOUND_A)
+        step = (1 + Z_END) / (1 + last_scattering(baryons, fluids.early_matter)) - 1
+        self._sound = weights / np.sqrt(1 + BARYON_LOADING * baryons * a)
         self._sound[0] *= step * (1 - _SOUND_SLOPE / 2 * step) / (1 + Z_END)
         self._distance_step = step * (1 - _DISTANCE_SLOPE / 2 * step) / (1 + Z_END) ** 0.5
 
     def lengths(self, slowness: Array) -> tuple[Array, Array]:
         """The sound horizon and the radial distance, both linear in the slowness."""
-        sound = np.einsum("gn,gn->n", self._sound, slowness[_END:])
-        return sound, _TO_END @ slowness[:LATE] - self._distance_step * slowness[_END]
+        end = self._grid.late - 1
+        sound = np.einsum("gn,gn->n", self._sound, slowness[end:])
+        return sound, self._grid.to_end @ slowness[: end + 1] - self._distance_step * slowness[end]
 
     def theta(self, omega_de: Array, slowness: Array) -> Array:
         """100 theta_MC. It is huge if last scattering lies beyond the antipode."""
@@ -58,7 +65,8 @@ class AcousticScale:
         """
         fluids, target = self._fluids, theta.astype(np.float32)
         low, high = map(fluids.dark_energy_today, hubble_range)
-        omega_de = np.clip(_PIVOT_DENSITY / fluids.shape[_PIVOT], low, high)
+        pivot = np.maximum(fluids.shape[_PIVOT * self._grid.late_fineness], 1e-20)
+        omega_de = np.clip(_PIVOT_DENSITY / pivot, low, high)
         exists = self.reaches(theta, hubble_range) if fluids.curved else True
         for _ in range(_CURVED_STEPS if fluids.curved else _NEWTON_STEPS):
             slowness = fluids.slowness(omega_de)

@@ -1,4 +1,4 @@
-"""The expansion history of a batch of universes, on one fixed grid."""
+"""The expansion history of a batch of universes, on one grid of redshifts."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
@@ -9,23 +9,24 @@ import numpy as np
 from wzgrid.core.arrays import Array, Parameters, batch_size, select
 from wzgrid.core.roots import nearest_roots, rising_roots
 from wzgrid.core.streams import random_stream
-from wzgrid.cosmology.dark_energy.history import History
+from wzgrid.cosmology.dark_energy.contents import USUAL_HUBBLE
+from wzgrid.cosmology.dark_energy.history import FluidHistory, History
+from wzgrid.cosmology.dark_energy.model import CambForm
 from wzgrid.cosmology.extensions.curvature import CURVATURE
 from wzgrid.cosmology.extensions.extension import Extension
 from wzgrid.cosmology.prior import Prior
-from wzgrid.theory import grid
 from wzgrid.theory.acoustic import AcousticScale
 from wzgrid.theory.fluids import Fluids, bending, neutrino_matter
-from wzgrid.theory.grid import GRID, HUBBLE_LENGTH, LATE
+from wzgrid.theory.grid import HUBBLE_LENGTH, LATE, STANDARD, Z_END, Grid, column
 from wzgrid.theory.products import Needs, Product
+from wzgrid.theory.resolution import grid_for
 
-_AGE_WEIGHTS = grid.HUBBLE_TIME * grid.late_weights(np.array([grid.Z_END]), 1.5)[0]
 _AGE_AT_END = 3.7e-4
 """In Gyr. It moves by 1e-5 of today's age over the priors."""
 _LEAST_DARK_MATTER = 1e-3
 _BOUNCED, _BEYOND_ANTIPODE = 1e4, 100.0
 """A slowness, and a 100 theta, that no universe with a Big Bang in view has."""
-MATTER_GUESS, HUBBLE_GUESS = 0.31, 68.0
+_EARLY_Z = np.append(0, np.geomspace(Z_END, 3e4, 12))
 THETA_SLOPE = 0.19
 """dln(theta) / dln(H0) at Planck's densities."""
 _HUBBLE_TOLERANCE, _HUBBLE_NODES, _PROBES = 5e-6, 17, 128
@@ -35,8 +36,9 @@ _HUBBLE_TOLERANCE, _HUBBLE_NODES, _PROBES = 5e-6, 17, 128
 class Background:
     fluids: Fluids
     omega_de: Array
-    slowness: Array
-    """1 / sqrt(a^3 H^2) on the grid."""
+    grid: Grid
+    fine_slowness: Array
+    """1 / sqrt(a^3 H^2) on that grid."""
     valid: Array
     scale: AcousticScale | None
 
@@ -53,10 +55,7 @@ class Background:
     @classmethod
     def _solved(cls, prior: Prior, points: Parameters) -> Self:
         if not prior.basis.solves_hubble:
-            history, extensions = prior.history(points), prior.extensions
-            matter = points["omegam"] * (points["H0"] / 100) ** 2
-            cold = matter - neutrino_matter(extensions, points)
-            return cls.from_hubble(history, extensions, points, cold, prior.basis.has_recombination)
+            return cls._from_today(prior, points)
         if not prior.dark_energy.uses_matter:
             return cls._from_theta(prior, points)
         hubble, exists = _search_hubble(prior, points)
@@ -64,24 +63,39 @@ class Background:
         return replace(found, valid=found.valid & exists)
 
     @classmethod
+    def _from_today(cls, prior: Prior, points: Parameters) -> Self:
+        history, extensions = prior.history(points), prior.extensions
+        h_squared = (points["H0"] / 100) ** 2
+        cold = points["omegam"] * h_squared - neutrino_matter(extensions, points)
+        if (added := history.added_matter(np.zeros(1))) is not None:
+            cold -= added[0] * h_squared
+        recombination = prior.basis.has_recombination
+        return cls.from_hubble(history, extensions, points, cold, recombination, grid_for(prior))
+
+    @classmethod
     def _from_theta(cls, prior: Prior, points: Parameters) -> Self:
         """Solve for H0 by Newton's method, which needs a history that does not depend on it."""
-        cold = points["ombh2"] + points["omch2"]
-        fluids = Fluids(prior.history(points), prior.extensions, points, cold, GRID)
-        scale = AcousticScale(fluids, points["ombh2"])
+        cold, grid = points["ombh2"] + points["omch2"], grid_for(prior)
+        fluids = Fluids(prior.history(points), prior.extensions, points, cold, grid.z)
+        scale = AcousticScale(fluids, points["ombh2"], grid)
         omega_de, slowness, valid, unsettled = scale.solve(points["theta"], prior.hubble_range)
+        if not isinstance(fluids.history, FluidHistory):
+            # With a negative density theta need not rise with H0, as Newton's method assumes.
+            unsettled = ~valid | ~(np.abs(slowness).max(axis=0) < _BOUNCED)
         if unsettled.any():
-            hubble, valid[unsettled] = _search_hubble(prior, rest := select(points, unsettled))
+            hubble, exists = _search_hubble(prior, rest := select(points, unsettled))
             found = cls.at_hubble(prior, rest, hubble)
-            omega_de[unsettled], slowness[:, unsettled] = found.omega_de, found.slowness
-        return cls(fluids, omega_de, slowness, valid, scale)
+            omega_de[unsettled], slowness[:, unsettled] = found.omega_de, found.fine_slowness
+            valid[unsettled] = exists & found.valid
+        return cls(fluids, omega_de, grid, slowness, valid, scale)
 
     @classmethod
     def at_hubble(cls, prior: Prior, points: Parameters, hubble: Array) -> Self:
         """Make the universes with the points' physical densities and this H0, whatever theta is."""
         points = with_hubble(prior, points, hubble)
+        history = prior.dark_energy.history_from_recombination(points)
         cold = points["ombh2"] + points["omch2"]
-        return cls.from_hubble(prior.history(points), prior.extensions, points, cold)
+        return cls.from_hubble(history, prior.extensions, points, cold, grid=grid_for(prior))
 
     @classmethod
     def from_hubble(
@@ -91,19 +105,26 @@ class Background:
         points: Parameters,
         cold: Array,
         recombination: bool = True,
+        grid: Grid = STANDARD,
     ) -> Self:
-        """`cold` is the Omega h^2 of baryons and dark matter."""
+        """`cold` is the Omega h^2 of baryons and dark matter, at recombination."""
         least = points["ombh2"] + _LEAST_DARK_MATTER if recombination else 0.0
-        z = GRID if recombination else GRID[:LATE]
+        z = grid.z if recombination else grid.z[: grid.late]
         fluids = Fluids(history, extensions, points, np.maximum(cold, least), z)
         omega_de = fluids.remainder(points["H0"])
-        valid, omega_de = (omega_de > 0) & (cold > least), np.maximum(omega_de, 0)
+        valid, omega_de = (omega_de > 0) & (cold > least) & history.exists, np.maximum(omega_de, 0)
         slowness = fluids.slowness(omega_de)
-        scale = AcousticScale(fluids, points["ombh2"]) if recombination else None
-        if fluids.curved:
+        scale = AcousticScale(fluids, points["ombh2"], grid) if recombination else None
+        if fluids.may_bounce:
             valid &= slowness.max(axis=0) < _BOUNCED
-            valid &= scale.theta(omega_de, slowness) < _BEYOND_ANTIPODE if scale else True
-        return cls(fluids, omega_de, slowness, valid, scale)
+        if fluids.curved and scale:
+            valid &= scale.theta(omega_de, slowness) < _BEYOND_ANTIPODE
+        return cls(fluids, omega_de, grid, slowness, valid, scale)
+
+    @cached_property
+    def slowness(self) -> Array:
+        """1 / sqrt(a^3 H^2) on the standard grid."""
+        return self.grid.standard(self.fine_slowness)
 
     @property
     def hubble_today(self) -> Array:
@@ -122,7 +143,7 @@ class Background:
     def lengths(self) -> tuple[Array, Array]:
         """CosmoMC's approximate r_s(z*), and the radial distance there, in c / (100 km/s/Mpc)."""
         assert self.scale, "needs a basis with recombination"
-        return self.scale.lengths(self.slowness)
+        return self.scale.lengths(self.fine_slowness)
 
     @property
     def theta(self) -> Array:
@@ -132,7 +153,7 @@ class Background:
     @property
     def age(self) -> Array:
         """In Gyr."""
-        return _AGE_WEIGHTS @ self.slowness[:LATE] + _AGE_AT_END
+        return self.grid.age_weights @ self.fine_slowness[: self.grid.late] + _AGE_AT_END
 
     @property
     def deceleration(self) -> Array:
@@ -141,9 +162,17 @@ class Background:
         bent = 0.0 if self.curvature is None else self.curvature
         return (1 + (pressure - bent) * self.slowness[0] ** 2) / 2
 
+    @property
+    def early_departure(self) -> Array:
+        """The largest share of H^2, around and before recombination, that LCDM would not have."""
+        fluids = self.fluids.at(_EARLY_Z)
+        extra = self.omega_de * fluids.shape + fluids.added_matter
+        return np.abs(extra / fluids.density(self.omega_de))[1:].max(axis=0)
+
     def dark_energy_fraction(self, rows: Array | slice | int) -> Array:
-        """Omega_DE at nodes of the late grid."""
-        return self.omega_de * self.fluids.shape[:LATE][rows] * self.slowness[:LATE][rows] ** 2
+        """Give Omega_DE at late nodes of the standard grid."""
+        shape = self.grid.standard(self.fluids.shape)[:LATE][rows]
+        return self.omega_de * shape * self.slowness[:LATE][rows] ** 2
 
 
 def with_hubble(prior: Prior, points: Parameters, hubble: Array) -> Parameters:
@@ -173,11 +202,17 @@ def _hubble_nodes(prior: Prior, points: Parameters, count: int) -> Array:
 
 @lru_cache(32)
 def _theta_always_rises(prior: Prior) -> bool:
+    """Say whether theta rises with H0 all over the prior, in a flat universe."""
     points = prior.draw(_PROBES, random_stream(0, "theta"))
+    if CURVATURE in prior.extensions:
+        points[CURVATURE.name] *= 0
     nodes = _hubble_nodes(prior, points, _HUBBLE_NODES)
     excess = _theta_excess(prior, points, nodes.ravel(), np.indices(nodes.shape)[1].ravel())
     excess = excess.reshape(nodes.shape)
-    return bool((excess[1:] >= excess[:-1]).all())
+    exists = np.isfinite(excess)
+    falls = exists[1:] & exists[:-1] & (excess[1:] < excess[:-1])
+    one_stretch = np.diff(exists, axis=0, prepend=False, append=False).sum(axis=0) <= 2
+    return bool(one_stretch.all() and not falls.any())
 
 
 def _search_hubble(prior: Prior, points: Parameters) -> tuple[Array, Array]:
@@ -185,12 +220,15 @@ def _search_hubble(prior: Prior, points: Parameters) -> tuple[Array, Array]:
 
     If several do, it is the one next to the usual H0.
     """
-    start, settings = np.log(HUBBLE_GUESS), (THETA_SLOPE, _HUBBLE_TOLERANCE)
+    start, settings = np.log(USUAL_HUBBLE), (THETA_SLOPE, _HUBBLE_TOLERANCE)
     low, high = _hubble_nodes(prior, points, 2)
     excess = partial(_theta_excess, prior, points)
     roots = rising_roots(excess, np.full(batch_size(points), start), low, high, *settings)
-    doubtful = roots.fell | ~roots.found
-    if doubtful.any() and (roots.fell.any() or not _theta_always_rises(prior)):
+    # Curvature turns theta over only far from any sampled value, as `AcousticScale` also assumes.
+    doubtful = roots.doubtful & (CURVATURE not in prior.extensions)
+    if not (roots.found.all() or _theta_always_rises(prior)):
+        doubtful = roots.doubtful | ~roots.found
+    if doubtful.any():
         rest = select(points, doubtful)
         nodes = _hubble_nodes(prior, rest, _HUBBLE_NODES)
         again = nearest_roots(partial(_theta_excess, prior, rest), start, nodes, *settings)
@@ -202,18 +240,22 @@ def inside_prior(prior: Prior, points: Parameters) -> Array:
     """Which points the restricted prior keeps, at half the cost of solving for H0."""
     allowed = prior.dark_energy.allows(points)
     with np.errstate(invalid="ignore"):
-        if prior.limits or prior.dark_energy.uses_matter or not prior.basis.solves_hubble:
+        model = prior.dark_energy
+        plain = not (prior.limits or model.uses_matter or model.camb_form == CambForm.NONE)
+        if not (plain and prior.basis.solves_hubble):
             return Background.of(prior, points).valid & allowed
-        cold = points["ombh2"] + points["omch2"]
-        fluids = Fluids(prior.history(points), prior.extensions, points, cold, GRID)
-        scale = AcousticScale(fluids, points["ombh2"])
+        cold, grid = points["ombh2"] + points["omch2"], grid_for(prior)
+        fluids = Fluids(prior.history(points), prior.extensions, points, cold, grid.z)
+        scale = AcousticScale(fluids, points["ombh2"], grid)
         return scale.reaches(points["theta"], prior.hubble_range) & allowed
 
 
 def with_matter(prior: Prior, points: Parameters) -> Parameters:
-    """Draws from the prior, with `omegam` if their history needs it."""
+    """Add `omegam` and H0 to draws from the prior, if their history needs them."""
     if prior.dark_energy.uses_matter and prior.basis.solves_hubble:
-        return points | {"omegam": Background.of(prior, points).matter_fraction.astype(float)}
+        found = Background.of(prior, points)
+        today = {"omegam": found.matter_fraction, "H0": found.hubble_today}
+        return points | {name: values.astype(float) for name, values in today.items()}
     return points
 
 
@@ -222,16 +264,18 @@ class Redshifts:
 
     def __init__(self, needs: Needs) -> None:
         distance_z, hubble_z = (needs.redshifts.get(p) for p in (Product.DISTANCE, Product.HUBBLE))
-        self._weights = None if distance_z is None else grid.distance_weights(distance_z)
+        self._distance_z, self._weights = distance_z, dict[Grid, Array]()
         self._hubble_z = None if hubble_z is None else np.append(0.0, hubble_z)
 
     def __call__(self, background: Background) -> dict[Product, Array]:
         values = {}
-        if self._weights is not None:
-            radial = self._weights @ background.slowness[:LATE]
+        if self._distance_z is not None:
+            if (grid := background.grid) not in self._weights:
+                self._weights[grid] = grid.distance_weights(self._distance_z)
+            radial = self._weights[grid] @ background.fine_slowness[: grid.late]
             radial *= HUBBLE_LENGTH * bending(background.curvature, radial)
             values[Product.DISTANCE] = radial
         if (z := self._hubble_z) is not None:
             density = background.fluids.at(z).density(background.omega_de)[1:]
-            values[Product.HUBBLE] = grid.column(100 * (1 + z[1:]) ** 1.5) * np.sqrt(density)
+            values[Product.HUBBLE] = column(100 * (1 + z[1:]) ** 1.5) * np.sqrt(density)
         return values

@@ -1,18 +1,15 @@
-"""The project's conventions for CAMB: a point of a prior as CAMB's parameters."""
+"""The project's conventions for CAMB: a universe as CAMB's parameters."""
 
 from typing import Any
 
 import camb
 import numpy as np
 from camb.baseconfig import CAMBError
+from camb.dark_energy import DarkEnergyFluid
 from scipy.optimize import brentq
 
-from wzgrid.core.arrays import Parameters, Range, batch_of_one, point_at
-from wzgrid.core.errors import WzgridError
-from wzgrid.cosmology.basis import PLANCK_2018
-from wzgrid.cosmology.prior import Prior
+from wzgrid.core.arrays import Range
 from wzgrid.cosmology.radiation import N_EFF, STANDARD_MASS
-from wzgrid.theory.background import THETA_SLOPE, Background, with_hubble
 from wzgrid.theory.products import Accuracy
 from wzgrid.theory.universe import Universe
 from wzgrid.theory.w_table import WTable
@@ -43,7 +40,6 @@ SETTINGS: dict[Accuracy | None, dict[str, Any]] = {
 }
 """Arguments of `camb.set_params`."""
 _HUBBLE_STEP = 1.2
-_SECANT_STEPS, _THETA_TOLERANCE = 12, 1e-6
 
 
 def camb_parameters(universe: Universe, **settings: Any) -> Any:
@@ -53,11 +49,13 @@ def camb_parameters(universe: Universe, **settings: Any) -> Any:
         arguments |= extension.camb_arguments(values[extension.parameter.name])
     arguments["As"] = 1e-10 * np.exp(values["logA"])
     params = camb.set_params(**arguments | settings, dark_energy_model="ppf")
-    set_dark_energy(params, universe.dark_energy)
+    set_dark_energy(params, universe.table)
     return params
 
 
 def set_dark_energy(params: Any, table: WTable) -> None:
+    if table.is_field:
+        params.DarkEnergy = DarkEnergyFluid()
     if not table.is_cpl:
         params.DarkEnergy.set_w_a_table(np.exp(-table.log_y[::-1]), table.values[::-1])
     # After a table these reach the non-linear model alone, which would get the slope at z = 0.
@@ -91,46 +89,3 @@ def solve_hubble(params: Any, theta: float, hubble_range: Range) -> bool:
             return False
         low = high
     return abs(excess(brentq(excess, low, high, xtol=1e-5))) < 1e-4
-
-
-def universe_at(prior: Prior, point: dict[str, float]) -> Universe | None:
-    """With H0 or omch2 found by CAMB alone. None if the point lies outside the prior."""
-    points = prior.complete(batch_of_one(point), 1)
-    if not np.all(prior.dark_energy.allows(points)):
-        return None
-    given = [*prior.basis.sampled, *(e.parameter.name for e in prior.extensions)]
-    values = PLANCK_2018 | {"H0": 70.0} | {name: float(points[name][0]) for name in given}
-    values.pop("rdrag", None)
-    theta = values.pop("theta")
-    if prior.basis.solves_hubble and prior.dark_energy.uses_matter:
-        return _self_consistent(prior, points, values, theta)
-    matter, table = values.pop("omegam", None), WTable.of(prior.history(points))
-    params = camb_parameters(Universe(values, table))
-    if matter is None:
-        exists = solve_hubble(params, theta, prior.hubble_range)
-        return Universe(values | {"H0": params.H0}, table) if exists else None
-    cold = matter * params.h**2 - params.omnuh2
-    if not prior.basis.has_recombination:
-        values["ombh2"] = min(values["ombh2"], cold / 2)
-    exists = cold > values["ombh2"] > 0 and matter + params.omk < 1
-    return Universe(values | {"omch2": cold - values["ombh2"]}, table) if exists else None
-
-
-def _self_consistent(
-    prior: Prior, points: Parameters, values: dict[str, float], theta: float
-) -> Universe | None:
-    """Solve for H0 where the history depends on it. The fast theory says which root to take."""
-    fast = Background.of(prior, points)
-    if not fast.valid[0]:
-        return None
-    hubble, tried = float(fast.hubble_today[0]), []
-    for _ in range(_SECANT_STEPS):
-        history = prior.history(with_hubble(prior, points, np.array([hubble])))
-        universe = Universe(values | {"H0": hubble}, WTable.of(history))
-        background = camb.get_background(camb_parameters(universe), no_thermo=True)
-        tried.append((np.log(hubble), excess := np.log(100 * background.cosmomc_theta() / theta)))
-        if abs(excess) < _THETA_TOLERANCE:
-            return universe
-        run, rise = np.subtract(*tried[-2:]) if len(tried) > 1 else (1, THETA_SLOPE)
-        hubble *= np.exp(-excess * run / rise)
-    raise WzgridError(f"CAMB's search for H0 did not settle at {point_at(points, 0)}.")

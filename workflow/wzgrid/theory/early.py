@@ -21,7 +21,7 @@ _REIONISED = slice(int(GRID[:LATE].searchsorted(80)))
 
 def recombination_scales(points: Parameters, background: Background) -> Array:
     """Approximate `RECOMBINATION` on the background alone. The emulator corrects these."""
-    redshift = last_scattering(points["ombh2"].astype("f4"), background.fluids.matter_today)
+    redshift = last_scattering(points["ombh2"].astype("f4"), background.fluids.early_matter)
     horizon = HUBBLE_LENGTH * background.lengths[0]
     return np.array([horizon, background.theta, redshift, redshift, horizon])
 

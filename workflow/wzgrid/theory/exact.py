@@ -12,8 +12,9 @@ from wzgrid.core.arrays import Array, Parameters, batch_of_one, batch_size, conc
 from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.basis import Basis
 from wzgrid.cosmology.prior import Prior
-from wzgrid.theory.camb_setup import SETTINGS, camb_parameters, universe_at
+from wzgrid.theory.camb_setup import SETTINGS, camb_parameters
 from wzgrid.theory.early import NEED_RECOMBINATION, RECOMBINATION, abundances
+from wzgrid.theory.exact_universe import background_of, universe_at
 from wzgrid.theory.prediction import Prediction, combinations, growth_at
 from wzgrid.theory.products import GROWTH, GROWTH_Z, SPECTRA, Accuracy, Needs, Product
 from wzgrid.theory.universe import Solution, Universe
@@ -27,10 +28,10 @@ def _failing_loudly(universe: Universe) -> Iterator[None]:
     try:
         yield
     except CAMBError as error:
-        w0, wa = universe.dark_energy.nearest_cpl
+        w0, w1 = universe.dark_energy.w(np.array([0.0, 1.0]))[:, 0]
         values = ", ".join(f"{name} = {value:.5g}" for name, value in universe.values.items())
         raise WzgridError(
-            f"CAMB failed at {values}, with w near {w0:.3g} {wa:+.3g} (1 - a): "
+            f"CAMB failed at {values}, with w = {w0:.3g} today and {w1:.3g} at z = 1: "
             f"{' '.join(str(error).split())} Is the prior on w too wide?"
         ) from error
 
@@ -62,7 +63,7 @@ def solve_for(universe: Universe, needs: Needs) -> Solution:
 def expansion(universe: Universe, recombination: bool) -> Any:
     """CAMB's background. Without recombination, w may be anything at early times."""
     with _failing_loudly(universe):
-        return camb.get_background(camb_parameters(universe), no_thermo=not recombination)
+        return background_of(universe, recombination)
 
 
 def perturbation_values(solution: Solution, needs: Needs) -> dict[Product, Array]:
@@ -79,6 +80,8 @@ def perturbation_values(solution: Solution, needs: Needs) -> dict[Product, Array
 
 class ExactTheory:
     def __init__(self, prior: Prior, needs: Needs) -> None:
+        if needs.perturbations:
+            prior.dark_energy.require_perturbations(prior.model)
         self._prior, self._needs = prior, needs
 
     def predict(self, points: Parameters) -> Prediction:

@@ -25,6 +25,8 @@ def _exp(logs: Array) -> Array:
 
 class FastTheory:
     def __init__(self, prior: Prior, needs: Needs, emulator: Emulator) -> None:
+        if needs.perturbations:
+            prior.dark_energy.require_perturbations(prior.model)
         self.prior, self.needs, self.emulator = prior, needs, emulator
         self._redshifts = Redshifts(needs)
         self.regressions = {
@@ -76,7 +78,7 @@ class FastTheory:
             if "theta" in wanted:
                 derived["theta"] = background.theta
         if "omnuh2" in wanted:
-            derived["omnuh2"] = background.fluids.matter_today - background.fluids.cold
+            derived["omnuh2"] = background.fluids.early_matter - background.fluids.cold
         if "age" in wanted:
             derived["age"] = background.age
         if "q0" in wanted:

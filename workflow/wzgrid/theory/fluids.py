@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from wzgrid.core.arrays import Array, Parameters
-from wzgrid.cosmology.dark_energy.history import History
+from wzgrid.cosmology.dark_energy.history import FluidHistory, History
 from wzgrid.cosmology.extensions.curvature import CURVATURE
 from wzgrid.cosmology.extensions.extension import Extension
 from wzgrid.cosmology.radiation import OMEGA_NEUTRINO, standard_particles
@@ -19,7 +19,7 @@ _LEAST_DARK_ENERGY, _LEAST_DENSITY = np.float32(1e-4), np.float32(1e-10)
 _MOST_ANGLE, _MOST_OPENING = np.float32(np.pi - 1e-4), np.float32(30)
 
 
-@lru_cache(8)
+@lru_cache(32)
 def _standard_particles(z: bytes) -> Array:
     return standard_particles(np.frombuffer(z))
 
@@ -52,19 +52,28 @@ class Fluids:
         points: Parameters,
         cold: Array,
         z: Array,
+        cold_is_todays: bool = False,
     ) -> None:
+        """`cold` is the Omega h^2 of baryons and dark matter, by default at recombination."""
         self.history, self.cold = history, cold.astype(np.float32)
-        self._extensions, self._points = extensions, points
-        self.matter_today = self.cold + neutrino_matter(extensions, points)
+        self._extensions, self._points, self._z = extensions, points, z
         self._rest = self.cold + _standard_particles(z.tobytes())
+        self.neutrino_matter = neutrino_matter(extensions, points)
+        self.matter_today = self.cold + self.neutrino_matter
+        self.added_matter: Array | float = 0.0
+        """What a coupling has given dark matter since recombination."""
+        if (added := history.added_matter(z)) is not None:
+            self.added_matter = added = (added * (points["H0"] / 100) ** 2).astype(np.float32)
+            if cold_is_todays:
+                self.cold = self.cold - added[0]
+                self._rest -= added[0]
+            self._rest += added
+            self.matter_today = self.cold + added[0] + self.neutrino_matter
         for extension in extensions:
             if extension.added_density:
                 self._rest += extension.added_density(points[extension.parameter.name], z)
         self.rest_today = self._rest[0].copy()
-        exponent = history.log_density(z, np.float32).astype(np.float32, copy=False)
-        exponent -= column(3 * np.log1p(z))
-        # Beyond these bounds single precision overflows, or slows down on denormal numbers.
-        self.shape = np.exp(np.clip(exponent, -40, 40, out=exponent), out=exponent)
+        self.shape = history.diluted_density(z)
         """a^3 rho_DE over its value today."""
         self.following, self.curved = self.shape, CURVATURE in extensions
         self._omk = points[CURVATURE.parameter.name].astype(np.float32) if self.curved else 0.0
@@ -72,6 +81,15 @@ class Fluids:
             share = column(1 / (1 + z)) * (self._omk / (1 - self._omk))
             self.following = self.shape + share
             self._rest += share * self.rest_today
+
+    @property
+    def may_bounce(self) -> bool:
+        return self.curved or not isinstance(self.history, FluidHistory)
+
+    @property
+    def early_matter(self) -> Array:
+        """Omega_m h^2 as recombination would have it."""
+        return self.cold + self.neutrino_matter
 
     def at(self, z: Array) -> "Fluids":
         return Fluids(self.history, self._extensions, self._points, self.cold, z)
@@ -91,10 +109,18 @@ class Fluids:
     def density(self, omega_de: Array) -> Array:
         density = self.following * omega_de
         density += self._rest
-        # A closed universe may have bounced. It then comes out as endlessly old and far.
-        return np.maximum(density, _LEAST_DENSITY, out=density) if self.curved else density
+        # A universe may have bounced. It then comes out as endlessly old and far.
+        return np.maximum(density, _LEAST_DENSITY, out=density) if self.may_bounce else density
 
     def slowness(self, omega_de: Array) -> Array:
-        """1 / sqrt(a^3 H^2)."""
+        """Give 1 / sqrt(a^3 H^2), to be integrated over the redshifts."""
         density = self.density(omega_de)
-        return np.divide(np.float32(1), np.sqrt(density, out=density), out=density)
+        slowness = np.divide(np.float32(1), np.sqrt(density, out=density), out=density)
+        if (jumps := self.history.jumps) is not None:
+            # The node nearest to a jump takes the mean over the step that it stands for.
+            place = np.interp(np.log1p(jumps), np.log1p(self._z), np.arange(len(self._z)))
+            node, each = place.round().astype(int).clip(1, len(self._z) - 2), np.arange(len(place))
+            share = (place - node + 0.5).clip(0, 1)
+            sides = slowness[node - 1, each], slowness[node + 1, each]
+            slowness[node, each] = share * sides[0] + (1 - share) * sides[1]
+        return slowness

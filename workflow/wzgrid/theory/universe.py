@@ -1,13 +1,15 @@
-"""One cosmology as CAMB takes it, and what CAMB makes of its perturbations."""
+"""One cosmology as the exact theory takes it, and what CAMB makes of its perturbations."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 from wzgrid.core.arrays import Array, Parameters, batch_of_one
+from wzgrid.core.errors import WzgridError
 from wzgrid.core.files import StrPath
 from wzgrid.core.fingerprint import fingerprint
 from wzgrid.core.records import read_record
+from wzgrid.cosmology.dark_energy.history import History
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.extensions.extension import Extension
 from wzgrid.theory.background import Background
@@ -18,7 +20,14 @@ from wzgrid.theory.w_table import WTable
 class Universe:
     values: dict[str, float]
     """ombh2, omch2, H0, tau, ns, logA and any extension's parameter."""
-    dark_energy: WTable
+    dark_energy: History
+    """A `WTable`, unless CAMB cannot take the model. Then `omch2` is that at recombination."""
+
+    @property
+    def table(self) -> WTable:
+        if not isinstance(self.dark_energy, WTable):
+            raise WzgridError("CAMB cannot take a coupling, or a density that reaches zero.")
+        return self.dark_energy
 
     @property
     def extensions(self) -> tuple[Extension, ...]:
@@ -26,8 +35,8 @@ class Universe:
 
     @cached_property
     def key(self) -> str:
-        table = self.dark_energy
-        return fingerprint(self.values, table.log_y.tolist(), table.values.tolist())
+        table = self.table
+        return fingerprint(self.values, table.log_y.tolist(), table.values.tolist(), table.is_field)
 
     def __reduce__(self) -> tuple:
         """Without the cached background, for the way to another process."""

@@ -1,14 +1,14 @@
 """One history as the table that CAMB takes, whichever model made it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from wzgrid.core.arrays import Array
-from wzgrid.cosmology.dark_energy.history import History
+from wzgrid.cosmology.dark_energy.history import FluidHistory, History
 
 _FIRST_NODES = np.concatenate([np.arange(0, 2.5, 0.01), np.arange(2.5, 18.5, 0.05)])
 _APPROACH = 2e-6 * 2.0 ** np.arange(13)
@@ -17,22 +17,29 @@ _MOST_BEND, _LEAST_STEP, _HALVINGS = 2e-4, 1e-5, 12
 _LARGE_W = 10
 """Above this the bend is relative, or a w that grows with z would take millions of nodes."""
 _LEAST_JUMP, _MOST_JUMPS = 1e-3, 50
+_LEAST_THAW = 3e-6
 _NEGLIGIBLE = -30
 """ln of a^3 rho_DE over today's. CAMB's density would underflow further on."""
 _FIT_NODES = np.linspace(0, np.log(4), 25)[1:]
 
 
 @dataclass(frozen=True)
-class WTable(History):
+class WTable(FluidHistory):
     """Linear in ln(1 + z) between the nodes, and constant after the last."""
 
     log_y: Array
     values: Array
+    is_field: bool = False
+    """Whether its perturbations are a scalar field's, and not CAMB's PPF."""
 
     @classmethod
     def of(cls, history: History) -> Self:
         """Of a batch of one."""
         return cls.sampling(lambda z: history.w(z)[:, 0], np.ravel(history.kinks))
+
+    def as_field(self) -> Self:
+        """Mark the table as a scalar field's. CAMB's fluid is right only where 1 + w > 1e-6."""
+        return replace(self, values=np.hypot(1 + self.values, _LEAST_THAW) - 1, is_field=True)
 
     @classmethod
     def sampling(cls, w: Callable[[Array], Array], kinks: Array) -> Self:

@@ -7,7 +7,8 @@ import numpy as np
 
 from wzgrid.core.arrays import Array, Parameters, Range, batch_size
 from wzgrid.core.errors import WzgridError
-from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, kernel_weights, span_of
+from wzgrid.cosmology.dark_energy.hints import kernel_weights
+from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, span_of
 from wzgrid.cosmology.dark_energy.nodal import amplitude
 from wzgrid.cosmology.dark_energy.piecewise import Piecewise
 

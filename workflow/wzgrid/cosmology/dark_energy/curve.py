@@ -1,102 +1,49 @@
-"""What formulas and Python functions share: a w(z) that is known only by its values."""
+"""What formulas and Python functions share: a curve in z that is known only by its values."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Self
 
 import numpy as np
 
-from wzgrid.core.arrays import (
-    BLOCK,
-    Array,
-    Parameters,
-    Range,
-    batch_of_one,
-    batch_size,
-    blocks,
-    point_at,
-    select,
-)
-from wzgrid.core.errors import WzgridError
+from wzgrid.core.arrays import BLOCK, Array, Parameters, batch_size, blocks, select
 from wzgrid.cosmology.dark_energy import quadrature
-from wzgrid.cosmology.dark_energy.expression import Expression
-from wzgrid.cosmology.dark_energy.history import History
-from wzgrid.cosmology.dark_energy.model import (
-    ANY_MATTER,
-    DarkEnergyModel,
-    hold_lcdm,
-    kernel_weights,
-)
+from wzgrid.cosmology.dark_energy.defined import Defined
+from wzgrid.cosmology.dark_energy.hints import kernel_weights
+from wzgrid.cosmology.dark_energy.history import FluidHistory, History
+from wzgrid.cosmology.dark_energy.model import MATTER
 from wzgrid.cosmology.parameters import Uniform
 
-MATTER = "omegam"
-TIMES = ("z", "a")
-_FAIR_DRAWS, _GAUSS_NEWTON_STEPS = 192, 12
+LCDM_TEST_Z = np.expm1(np.linspace(0, 2, 40))
+_FAIR_DRAWS = 192
 _SINGLE_Z = np.expm1(quadrature.END * np.linspace(0, 1, 20) ** 2.5)
 _SINGLE_ERROR = 3e-5
 """What rounding may do to w today. It may grow with z, as dark energy's share falls."""
 
 
-def refusal(problem: str, point: dict[str, float]) -> WzgridError:
-    values = ", ".join(f"{name} = {value:.6g}" for name, value in point.items())
-    priors = "the priors or priors.omegam" if MATTER in point else "the priors"
-    return WzgridError(
-        f"{problem} at {values}. Narrow {priors}, or leave that region out with `require`."
-    )
-
-
 @dataclass(frozen=True)
-class Curve(DarkEnergyModel):
-    require: str
-    """A condition on the parameters, or nothing."""
-    omegam: Range = field(default=ANY_MATTER, kw_only=True)
-    """The study's range, if the model reads it."""
-
-    @property
-    def matter_range(self) -> Range:
-        return self.omegam
+class Curve(Defined):
+    """Its values are w, unless a subclass says otherwise."""
 
     @abstractmethod
+    def value(self, z: Array, points: Parameters, precision: type = np.float64) -> Array:
+        """Evaluate what the user wrote, for z and parameters that broadcast against each other."""
+
     def w(self, z: Array, points: Parameters, precision: type = np.float64) -> Array:
-        """Element by element, for z and parameters that broadcast against each other."""
+        return self.value(z, points, precision)
 
     def history(self, points: Parameters) -> History:
         return _Integrated(self, self.own(points), batch_size(points))
 
-    def own(self, points: Parameters) -> Parameters:
-        names = [p.name for p in self.parameters] + [MATTER] * self.uses_matter
-        return {name: points[name] for name in names}
-
-    @cached_property
-    def condition(self) -> Expression | None:
-        return Expression(self.require) if self.require else None
-
-    @property
-    def restriction(self) -> str:
-        return self.require
-
-    def allows(self, points: Parameters) -> Array | bool:
-        return self.condition(points) != 0 if self.condition else True
+    def departure(self, points: Parameters) -> Array:
+        shape = len(LCDM_TEST_Z), batch_size(points)
+        return np.broadcast_to(self.w(LCDM_TEST_Z[:, None], points), shape) + 1
 
     def defined(self, log_density: Array, points: Parameters) -> Array:
-        """A hole too small for vetting to find must not be cut from the prior in silence."""
+        """Pass on a density, unless it has a hole that was too small for vetting to find."""
         lost = np.isnan(log_density).any(axis=0)
-        if lost.any():
-            lost &= self.allows(points)
-            for name, (low, high) in self.box.items():
-                lost &= (low <= points[name]) & (points[name] <= high)
-            for row in np.flatnonzero(lost)[:1]:
-                raise refusal(
-                    "w is not finite, or the density not positive,", point_at(points, row)
-                )
+        self.require_sound(lost, points, "w is not finite, or the density not positive,")
         return log_density
-
-    @property
-    def box(self) -> dict[str, Range]:
-        """The bounds of all that w depends on."""
-        matter = {MATTER: self.omegam} if self.uses_matter else {}
-        return {p.name: p.bounds for p in self.parameters} | matter
 
     @cached_property
     def panels(self) -> Array:
@@ -114,7 +61,7 @@ class Curve(DarkEnergyModel):
 
     @cached_property
     def rugged(self) -> bool:
-        """Unless the formula is linear in its parameters."""
+        """True unless the curve is linear in its parameters."""
         points, z = self.own(select(self.probes, slice(_FAIR_DRAWS))), _SINGLE_Z[:8, None]
         ends = points, {name: x if name == MATTER else x[::-1] for name, x in points.items()}
         middle = {name: (ends[0][name] + ends[1][name]) / 2 for name in points}
@@ -139,48 +86,9 @@ class Curve(DarkEnergyModel):
         w = self.w((edges[1:, None] + edges[:-1, None]) / 2, points)
         return (kernel_weights(edges[1:-1])[..., 0] @ (w[:, 1:] - w[:, :1]) / 1e-3)[..., None]
 
-    def value(self, z: Array, points: Parameters, precision: type = np.float64) -> Array:
-        """What the user wrote."""
-        return self.w(z, points, precision)
-
-    def with_lcdm_values(self) -> Self:
-        """Mark the one point, if there is one, at which w = -1 at all redshifts."""
-        free = [p for p in self.parameters if p.sampled]
-        if not free:
-            return self
-        start = {name: x[0] for name, x in self.own(self.probes).items()}
-        start |= {p.name: np.mean(p.bounds) + 0.01 * np.ptp(p.bounds) for p in free}
-        at, size = np.array([start[p.name] for p in free]), len(free)
-        steps = np.array([1e-4 * np.ptp(p.bounds) for p in free])
-        z = np.expm1(np.linspace(0, 2, 40))[:, None]
-        for _ in range(_GAUSS_NEWTON_STEPS):
-            trials = at[:, None] + np.hstack([np.zeros((size, 1)), np.diag(steps)])
-            points = batch_of_one(start) | {p.name: x for p, x in zip(free, trials, strict=True)}
-            offset = np.broadcast_to(self.w(z, points), (len(z), size + 1)) + 1
-            if not np.isfinite(offset).all():
-                return self
-            slopes = offset[:, 1:] - offset[:, :1]
-            at = at - steps * np.linalg.lstsq(slopes, offset[:, 0], rcond=1e-6)[0]
-        if np.abs(offset[:, 0]).max() > 1e-6:
-            return self
-        # A parameter that does nothing there, as the redshift of a step of no height, has none.
-        matters = np.linalg.norm(slopes, axis=0) > 1e-8
-        if np.linalg.matrix_rank(slopes[:, matters], tol=1e-9) < matters.sum():
-            return self
-        found = {
-            p.name: round(float(x), 5) + 0.0 for p, x, m in zip(free, at, matters, strict=True) if m
-        }
-        marked = tuple(replace(p, in_lcdm=found.get(p.name)) for p in self.parameters)
-        return self.changed(parameters=marked)
-
-    @property
-    def nests_lcdm(self) -> bool:
-        free = tuple(p for p in self.parameters if p.sampled)
-        return bool(free) and hold_lcdm(free)
-
 
 @dataclass(frozen=True)
-class _Integrated(History):
+class _Integrated(FluidHistory):
     model: Curve
     points: Parameters
     size: int

@@ -8,17 +8,33 @@ from typing import Any
 from wzgrid.core.errors import WzgridError, respellings
 from wzgrid.cosmology.basis import BASE, DERIVED
 from wzgrid.cosmology.dark_energy.binned import Binned
+from wzgrid.cosmology.dark_energy.coupling import STATE, Coupled
 from wzgrid.cosmology.dark_energy.cpl import W0, WA
-from wzgrid.cosmology.dark_energy.curve import MATTER, TIMES, Curve
+from wzgrid.cosmology.dark_energy.defined import TIMES, Defined
 from wzgrid.cosmology.dark_energy.expression import CONSTANTS, FUNCTIONS, Expression
-from wzgrid.cosmology.dark_energy.formula import Density, Formula
-from wzgrid.cosmology.dark_energy.function import Function
-from wzgrid.cosmology.dark_energy.model import ANY_MATTER, DarkEnergyModel, Ranges
+from wzgrid.cosmology.dark_energy.field import PHI, Field
+from wzgrid.cosmology.dark_energy.formula import Density, Formula, Rate
+from wzgrid.cosmology.dark_energy.function import DensityFunction, Function, RateFunction
+from wzgrid.cosmology.dark_energy.model import ANY_MATTER, MATTER, DarkEnergyModel, Ranges
+from wzgrid.cosmology.dark_energy.process import Process
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.names import meant_parameter
-from wzgrid.cosmology.parameters import Normal, Parameter, Role, latex_of
+from wzgrid.cosmology.parameters import Fixed, Normal, Parameter, Role, latex_of
 
-_KINDS = ("w", "density", "bins", "function")
+_PRIORS = ("parameters", "require")
+_KEYS = {
+    "w": _PRIORS,
+    "density": _PRIORS,
+    "E2": _PRIORS,
+    "potential": (*_PRIORS, "phi_initial"),
+    "transfer": (*_PRIORS, "w"),
+    "function": (*_PRIORS, "gives"),
+    "bins": (),
+    "process": (),
+}
+"""Each kind, with the keys that may stand beside it."""
+_FORMULAS = {"w": Formula, "density": Density, "E2": Rate}
+_FUNCTIONS = {"w": Function, "density": DensityFunction, "E2": RateFunction}
 _COLUMNS = ("log_like", "chi2", "weight", "w_pivot", "z_pivot", "As")
 _RESERVED = {*TIMES, *FUNCTIONS, "pi", *BASE, *DERIVED, *EXTENSIONS, *_COLUMNS}
 _USUAL_H = 0.7
@@ -89,26 +105,70 @@ def _require_known(expression: Expression, known: Collection[str]) -> None:
     raise WzgridError(f"{message} Did you mean {same[0]!r}?" if same else message)
 
 
+def _require_uses(formulas: list[tuple[str, list[str]]], names: list[str]) -> None:
+    """Check some formulas, each against the variables that it may use besides the parameters."""
+    used: set[str] = set()
+    for text, variables in formulas:
+        if taken := [name for name in names if name in variables]:
+            raise WzgridError(f"A parameter cannot be called {taken[0]}: the name is taken.")
+        _require_known(expression := Expression(text), [*variables, *names])
+        used |= expression.names
+    if unused := [name for name in names if name not in used]:
+        raise WzgridError(f"The parameter {unused[0]} is not used in {formulas[0][0]!r}.")
+
+
+def _kind(definition: dict[str, Any]) -> str:
+    # A coupling may have a w beside it.
+    kinds = [k for k in _KEYS if k in definition and not (k == "w" and "transfer" in definition)]
+    if len(kinds) != 1:
+        raise WzgridError(f"A model needs exactly one of {', '.join(_KEYS)}.")
+    kind = kinds[0]
+    if extra := sorted(definition.keys() - {kind, "label", *_KEYS[kind]}):
+        if kind == "bins":
+            raise WzgridError(f"Bins take their prior from priors.w, and no {extra[0]}.")
+        raise WzgridError(f"A model that is given by `{kind}` takes no `{extra[0]}`.")
+    return kind
+
+
+def _process(settings: dict[str, Any], ranges: Ranges) -> Process:
+    parameters = []
+    for name, latex in (("amplitude", r"\sigma_w"), ("length", r"\ell")):
+        if isinstance(given := settings[name], int | float):
+            parameters.append(Parameter(name, latex, Role.DARK_ENERGY, Fixed(float(given))))
+        else:
+            prior = given if isinstance(given, dict) else {"uniform": given}
+            parameters.append(_parameter(name, {"latex": latex} | prior))
+    return Process.of(parameters[0], parameters[1], ranges.z[1])
+
+
 def from_definition(definition: dict[str, Any], ranges: Ranges) -> DarkEnergyModel:
-    if sum(kind in definition for kind in _KINDS) != 1:
-        raise WzgridError(f"A model needs exactly one of {', '.join(_KINDS)}.")
-    if "bins" in definition:
-        if definition.keys() & {"parameters", "require"}:
-            raise WzgridError("Bins take their prior from priors.w, and no parameters or require.")
+    kind = _kind(definition)
+    if kind == "bins":
         return Binned.of(definition["bins"], ranges.w)
+    if kind == "process":
+        return _process(definition["process"], ranges)
     parameters = tuple(_parameter(*item) for item in definition.get("parameters", {}).items())
     names, require = [p.name for p in parameters], str(definition.get("require", ""))
     if require:
-        _require_known(condition := Expression(require), names)
+        if MATTER in (condition := Expression(require)).names:
+            raise WzgridError("require cannot use omegam. Restrict that with priors.omegam.")
+        _require_known(condition, names)
         if not condition.is_condition:
             raise WzgridError(f"require is {require!r}, but must be a comparison such as w0 < 0.")
-    model: Curve
-    if "function" in definition:
-        model = Function.of(parameters, require, definition["function"], omegam=ranges.omegam)
+    model: Defined
+    text, matter = str(definition[kind]), ranges.omegam
+    if kind == "function":
+        function = _FUNCTIONS[definition.get("gives", "w")]
+        model = function.of(parameters, require, definition["function"], omegam=matter)
+    elif kind == "potential":
+        start = str(definition.get("phi_initial", 0))
+        _require_uses([(text, [PHI]), (start, [])], names)
+        model = Field(parameters, require, text, start, omegam=matter)
+    elif kind == "transfer":
+        w = str(definition.get("w", -1))
+        _require_uses([(text, [*STATE, *TIMES, MATTER]), (w, [*TIMES, MATTER])], names)
+        model = Coupled(parameters, require, text, w, omegam=matter)
     else:
-        kind, key = (Formula, "w") if "w" in definition else (Density, "density")
-        model = formula = kind(parameters, require, str(definition[key]), omegam=ranges.omegam)
-        _require_known(formula.expression, [*TIMES, *names, MATTER])
-        if unused := [name for name in names if name not in formula.expression.names]:
-            raise WzgridError(f"The parameter {unused[0]} is not used in {formula.text!r}.")
+        _require_uses([(text, [*TIMES, MATTER])], names)
+        model = _FORMULAS[kind](parameters, require, text, omegam=matter)
     return model if model.uses_matter else model.changed(omegam=ANY_MATTER)

@@ -3,7 +3,8 @@
 import ast
 import operator
 import re
-from functools import reduce
+import threading
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ FUNCTIONS: dict[str, tuple[Any, int]] = {name: (getattr(np, name), 1) for name i
 FUNCTIONS |= {"erf": (_erf, 1), "heaviside": (np.heaviside, 2)}
 FUNCTIONS |= {"ln": (np.log, 1), "min": (np.minimum, 2), "max": (np.maximum, 2)}
 FUNCTIONS |= {"minimum": (np.minimum, 2), "maximum": (np.maximum, 2), "where": (np.where, 3)}
-_OPERATORS: dict[type, Any] = {
+OPERATORS: dict[type, Any] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
@@ -73,25 +74,30 @@ def _function_hint(name: str) -> str:
 class _OnArrays(SimpleEval):
     """Conditions act element by element, and every number has the precision asked for."""
 
-    def __init__(self, names: dict[str, Any], precision: type) -> None:
+    def __init__(self, precision: type) -> None:
         functions = {name: function for name, (function, _) in FUNCTIONS.items()}
-        super().__init__(_OPERATORS, functions, names)
+        super().__init__(OPERATORS, functions)
         self._precision = precision
         self.nodes[ast.Constant] = lambda node: precision(node.value)
 
     def _eval_compare(self, node: ast.Compare) -> Array:
         sides = [self._eval(side) for side in (node.left, *node.comparators)]
         tests = zip(node.ops, sides, sides[1:], strict=False)
-        holds = (_OPERATORS[type(op)](left, right) for op, left, right in tests)
+        holds = (OPERATORS[type(op)](left, right) for op, left, right in tests)
         # As a number, since True + True must be 2.
         return reduce(np.logical_and, holds).astype(self._precision)
 
     def _eval_boolop(self, node: ast.BoolOp) -> Array:
-        holds = reduce(_OPERATORS[type(node.op)], map(self._eval, node.values))
+        holds = reduce(OPERATORS[type(node.op)], map(self._eval, node.values))
         return holds.astype(self._precision)
 
     def _eval_ifexp(self, node: ast.IfExp) -> Array:
         return np.where(*map(self._eval, (node.test, node.body, node.orelse)))
+
+
+@lru_cache(8)
+def _evaluator(precision: type, _thread: int) -> _OnArrays:
+    return _OnArrays(precision)
 
 
 class Expression:
@@ -103,16 +109,16 @@ class Expression:
         self.text = " ".join(text.replace("\N{MINUS SIGN}", "-").split())
         self.text = _MODULES.sub("", self.text)
         try:
-            self._tree = ast.parse(self.text, mode="eval").body
+            self.tree = ast.parse(self.text, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             reason = _slip_in(self.text) or str(getattr(error, "msg", error))
             raise WzgridError(f"{self.text!r} is not a formula: {reason}.") from error
-        self.names = frozenset(self._names_in(self._tree, 0))
+        self.names = frozenset(self._names_in(self.tree, 0))
 
     @property
     def is_condition(self) -> bool:
-        negated = isinstance(self._tree, ast.UnaryOp) and isinstance(self._tree.op, ast.Not)
-        return negated or isinstance(self._tree, ast.Compare | ast.BoolOp)
+        negated = isinstance(self.tree, ast.UnaryOp) and isinstance(self.tree.op, ast.Not)
+        return negated or isinstance(self.tree, ast.Compare | ast.BoolOp)
 
     def _names_in(self, node: ast.AST, depth: int) -> set[str]:
         """Anything but arithmetic is refused here, before any of it is evaluated."""
@@ -131,7 +137,7 @@ class Expression:
             raise WzgridError(f"A formula cannot hold {ast.unparse(node)}: a * is missing in it.")
         elif isinstance(node, ast.BitXor):
             raise WzgridError(f"Write a power as **, not ^, in {self.text!r}.")
-        elif not (_is_number(node) or isinstance(node, (*_STRUCTURE, *_OPERATORS))):
+        elif not (_is_number(node) or isinstance(node, (*_STRUCTURE, *OPERATORS))):
             part = ast.unparse(node) or f"the operator {type(node).__name__}"
             raise WzgridError(f"A formula cannot hold {part}: it takes numbers and arithmetic.")
         return set().union(*(self._names_in(child, depth + 1) for child in children))
@@ -141,7 +147,13 @@ class Expression:
         known = CONSTANTS | values
         names: dict[str, Array] = {name: np.asarray(known[name], precision) for name in self.names}
         with np.errstate(all="ignore"):
-            return np.asarray(_OnArrays(names, precision).eval(self.text, self._tree), precision)
+            return np.asarray(self.quickly(names, precision), precision)
+
+    def quickly(self, values: dict[str, Any], precision: type = np.float64) -> Any:
+        """Evaluate on numpy values as they are, for the inner loop of a solver."""
+        evaluator = _evaluator(precision, threading.get_ident())
+        evaluator.names = CONSTANTS | values
+        return evaluator.eval(self.text, self.tree)
 
 
 def _is_number(node: ast.AST) -> bool:

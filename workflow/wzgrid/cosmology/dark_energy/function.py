@@ -18,8 +18,11 @@ from wzgrid.core.arrays import Array, Parameters, select
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.files import sha256
 from wzgrid.core.paths import PACKAGE
-from wzgrid.cosmology.dark_energy.curve import MATTER, TIMES, Curve
+from wzgrid.cosmology.dark_energy.curve import Curve
+from wzgrid.cosmology.dark_energy.defined import TIMES
+from wzgrid.cosmology.dark_energy.density import DensityCurve, RateCurve
 from wzgrid.cosmology.dark_energy.history import History
+from wzgrid.cosmology.dark_energy.model import MATTER
 from wzgrid.cosmology.parameters import Parameter
 
 _GIVEN: dict[str, Callable[..., Any]] = {}
@@ -136,8 +139,12 @@ class Function(Curve):
         loaded.require_same_values()
         return loaded.function
 
-    @cached_property
+    @property
     def uses_matter(self) -> bool:
+        return self._takes_matter
+
+    @cached_property
+    def _takes_matter(self) -> bool:
         return MATTER in inspect.signature(self.function).parameters
 
     def measure_signature(self) -> tuple[float, ...]:
@@ -171,14 +178,16 @@ class Function(Curve):
             self.require_same_values()
         return super().history(points)
 
-    def w(self, z: Array, points: Parameters, precision: type = np.float64) -> Array:
+    def value(self, z: Array, points: Parameters, precision: type = np.float64) -> Array:
         arguments = {name: values.astype(float) for name, values in self.own(points).items()}
+        if not self._takes_matter:
+            arguments.pop(MATTER, None)
         function, time = self.function, np.array(z if self.variable == "z" else 1 / (1 + z), float)
         try:
             with np.errstate(all="ignore"):
-                w = np.asarray(function(time, **arguments), float)
+                values = np.asarray(function(time, **arguments), float)
             shapes = (np.shape(x) for x in (z, *arguments.values()))
-            return np.broadcast_to(w, np.broadcast_shapes(*shapes))
+            return np.broadcast_to(values, np.broadcast_shapes(*shapes))
         except SystemExit as error:
             raise WzgridError(f"{self.name} stops the run: {_described(error)}") from error
         except Exception as error:
@@ -199,3 +208,17 @@ class Function(Curve):
             "max. Give a solver such as odeint or fsolve all points as one vector, or call it in "
             "a loop over the parameters' values: docs/models.md has an example."
         )
+
+
+@dataclass(frozen=True)
+class DensityFunction(Function, DensityCurve):
+    """A function that gives the density."""
+
+
+@dataclass(frozen=True)
+class RateFunction(Function, RateCurve):
+    """A function that gives E2."""
+
+    @property
+    def uses_matter(self) -> bool:
+        return True

@@ -2,18 +2,21 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from wzgrid.core.arrays import BLOCK, Array, Parameters, Range, select
+from wzgrid.core.errors import WzgridError
 from wzgrid.core.streams import random_stream
+from wzgrid.cosmology.dark_energy.contents import ExactContents
+from wzgrid.cosmology.dark_energy.hints import Hints
 from wzgrid.cosmology.dark_energy.history import History
 from wzgrid.cosmology.parameters import Parameter, draw, held
 
-REACHES = np.geomspace(0.03, 4, 6)[:, None, None]
-"""The redshifts r of kernels 2 r^2 / (r + z)^3, which average w(z) ever further back."""
+MATTER = "omegam"
 _PROBES, _CORNER_SHARE = 4 * BLOCK, 0.5
 ANY_MATTER = (0.01, 0.99)
 _LIMIT_Z = np.expm1(np.linspace(0, np.log(11), 49))
@@ -31,8 +34,18 @@ class Ranges:
     omegam: Range = ANY_MATTER
 
 
+class CambForm(StrEnum):
+    """How CAMB gets a model's table of w."""
+
+    PPF = "ppf"
+    FLUID = "fluid"
+    """With a sound speed of one, which is a scalar field's."""
+    NONE = "none"
+    """It cannot, so nothing can check the model's spectra or growth."""
+
+
 @dataclass(frozen=True)
-class DarkEnergyModel(ABC):
+class DarkEnergyModel(Hints, ABC):
     """A subclass needs only `history`; the rest has defaults that are found numerically."""
 
     parameters: tuple[Parameter, ...]
@@ -40,6 +53,42 @@ class DarkEnergyModel(ABC):
 
     @abstractmethod
     def history(self, points: Parameters) -> History: ...
+
+    def history_from_recombination(self, points: Parameters) -> History:
+        """Do the same for points whose `omegam` is only what conserved dark matter would give."""
+        return self.history(points)
+
+    def exact_history(self, points: Parameters, contents: ExactContents) -> History:
+        """Solve one point for the exact theory. A model that integrates does so anew."""
+        return self.history(points)
+
+    @property
+    def camb_form(self) -> CambForm:
+        return CambForm.PPF
+
+    @property
+    def obstacle(self) -> str:
+        """What it has that CAMB cannot take, in words."""
+        return ""
+
+    def require_perturbations(self, subject: str) -> None:
+        """Refuse spectra, lensing and growth for a model on which nothing could check them."""
+        if self.camb_form == CambForm.NONE:
+            raise WzgridError(
+                f"{subject}: CAMB cannot compute the spectra, lensing or growth of a model with "
+                f"{self.obstacle}, so nothing could check them. For the CMB, use cmb_early or "
+                "distance priors. For its spectra you need a Boltzmann code of your own, in cobaya."
+            )
+
+    @property
+    def exclusion(self) -> str:
+        """Why some of its universes may not exist, in words."""
+        return ""
+
+    @property
+    def assumption(self) -> str:
+        """What its perturbations are taken to be, in words, if its definition leaves that open."""
+        return ""
 
     @property
     def derived(self) -> tuple[Parameter, ...]:
@@ -59,7 +108,7 @@ class DarkEnergyModel(ABC):
 
     @property
     def uses_matter(self) -> bool:
-        """Whether `history` reads `omegam`, which must then be solved for along with H0."""
+        """Whether `history` reads `omegam` or H0, which must then be solved for together."""
         return False
 
     @property
@@ -77,24 +126,6 @@ class DarkEnergyModel(ABC):
         """Whether w = -1 is one point of the prior's box, as Wilks's theorem needs."""
         return hold_lcdm(self.parameters)
 
-    @property
-    def rugged(self) -> bool:
-        """Whether a posterior may have many narrow modes, as a frequency or a transition gives."""
-        return False
-
-    @property
-    def amplitudes(self) -> list[str]:
-        """The sampled parameters that `responses` weighs, in which w is linear."""
-        return []
-
-    def responses(self, points: Parameters) -> Array:
-        """(REACHES, amplitudes, N): each amplitude's weight in those averages of w(z)."""
-        raise NotImplementedError
-
-    def sharpened(self, unit: Array, rng: np.random.Generator) -> Array:
-        """Its rows of the unit cube, moved to where a best fit may hide from the posterior."""
-        return unit
-
     def holding(self, fixed: dict[str, float]) -> Self:
         return self.changed(parameters=tuple(p.holding(fixed) for p in self.parameters))
 
@@ -108,7 +139,9 @@ class DarkEnergyModel(ABC):
 
     @cached_property
     def _probed_limits(self) -> tuple[Array, Array]:
-        w = self.history(self.probes).w(_LIMIT_Z)
+        history = self.history(self.probes)
+        w = history.w(_LIMIT_Z)
+        w = w[:, np.broadcast_to(history.exists, w.shape[1])]
         return np.minimum.accumulate(w.min(axis=1)), np.maximum.accumulate(w.max(axis=1))
 
     @cached_property
@@ -124,12 +157,6 @@ class DarkEnergyModel(ABC):
         points |= {name: np.full(_PROBES, x) for name, x in held(self.parameters).items()}
         points = self.complete(points | {"omegam": rng.uniform(*self.matter_range, _PROBES)})
         return select(points, np.broadcast_to(self.allows(points), _PROBES))
-
-
-def kernel_weights(edges: Array) -> Array:
-    """(REACHES, bins, 1): each kernel's integral up to, between and beyond these redshifts."""
-    beyond = (REACHES / (REACHES + edges[:, None])) ** 2
-    return -np.diff(beyond, axis=1, prepend=1, append=0)
 
 
 def span_of(parameters: tuple[Parameter, ...]) -> Range:

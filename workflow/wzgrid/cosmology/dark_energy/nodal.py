@@ -8,7 +8,8 @@ import numpy as np
 
 from wzgrid.core.arrays import Array, Parameters, Range, batch_size
 from wzgrid.core.errors import WzgridError
-from wzgrid.cosmology.dark_energy.model import REACHES, DarkEnergyModel, hold_lcdm, span_of
+from wzgrid.cosmology.dark_energy.hints import REACHES
+from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, hold_lcdm, span_of
 from wzgrid.cosmology.dark_energy.piecewise import POWERS, Piecewise
 from wzgrid.cosmology.parameters import Parameter, Role
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from wzgrid.core.arrays import Array
-from wzgrid.cosmology.dark_energy.history import History
+from wzgrid.cosmology.dark_energy.history import FluidHistory
 
 POWERS = {"z": 1, "a": -1}
 """w is linear in (1 + z)**power: in redshift or in the scale factor."""
@@ -16,7 +16,7 @@ _COINCIDENT = 1e-7
 
 
 @dataclass(frozen=True)
-class Piecewise(History):
+class Piecewise(FluidHistory):
     """N functions w(z), each a sum of pieces.
 
     Piece k adds offset_k + slope_k (1 + z)**power wherever 1 + z > start_k.

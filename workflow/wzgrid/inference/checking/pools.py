@@ -35,7 +35,7 @@ class Pools:
     @classmethod
     def of(cls, cells: list[Cell], rng: np.random.Generator) -> Self:
         prior = cells[0].prior
-        kept = [*prior.names, *["omegam"] * prior.dark_energy.uses_matter]
+        kept = [*prior.names, "omegam", "H0"] if prior.dark_energy.uses_matter else prior.names
 
         def drawn(cell: Cell, size: int) -> Parameters:
             rows = rng.permutation(resampled(cell.weights, size, rng))

@@ -24,6 +24,7 @@ from wzgrid.cosmology.prior import Prior
 from wzgrid.data.dataset import DataSet, needs_of
 from wzgrid.inference.best_fit import best_fit
 from wzgrid.inference.cell import Cell
+from wzgrid.inference.early_physics import require_standard_recombination
 from wzgrid.inference.misfit import misfit_sigma
 from wzgrid.inference.objective import Evaluation, FastObjective, Objective, chi_squared
 from wzgrid.inference.pointwise import completed, foreign_of, without_priors
@@ -159,6 +160,7 @@ class Problem:
             self.box.require_room(dead.columns, dead.weights)
         sampled = self._with_priors(dead.columns)
         samples = self._finished(sampled)
+        require_standard_recombination(self.spec, samples, dead.weights)
         objective = _ExactObjective(self) if self._exact else FastObjective(self._fast)
         fit = best_fit(objective, samples | sampled, dead.weights, self.stream("best fit"))
         best = self._best_columns(fit.point)

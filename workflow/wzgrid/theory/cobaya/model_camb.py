@@ -9,7 +9,8 @@ from cobaya.theories.camb.camb import CAMB, CambTransfers
 from wzgrid.cosmology.basis import PLANCK_2018
 from wzgrid.cosmology.parameters import Role, Speed
 from wzgrid.cosmology.prior import Prior
-from wzgrid.theory.camb_setup import COSMOLOGY, set_dark_energy, universe_at
+from wzgrid.theory.camb_setup import COSMOLOGY, set_dark_energy
+from wzgrid.theory.exact_universe import universe_at
 
 
 def expansion_names(prior: Prior) -> list[str]:
@@ -77,7 +78,7 @@ class ModelCAMB(CAMB):
         for extension in universe.extensions:
             given |= extension.camb_arguments(universe.values[extension.parameter.name])
         if params := super().set(given, state):
-            set_dark_energy(params, universe.dark_energy)
+            set_dark_energy(params, universe.table)
             if params.WantCls and "kmax" not in self.extra_args:
                 # Merely asking for sigma8 switches this on, which moves Planck's ln L by 0.06.
                 params.Transfer.high_precision = False
