@@ -13,7 +13,7 @@ __all__ = ["measured", "subset"]
 
 
 def measured(name: str, entry: dict[str, Any], priors: Mapping[str, Range]) -> Likelihood:
-    """An entry under `datasets` that brings its own numbers. `priors` bound what they can be."""
+    """Declare an entry under `datasets` that brings its own numbers, which `priors` bound."""
     if entry["kind"] == "gaussian":
         return gaussian(name, entry, priors)
     return KINDS[entry["kind"]].declared(name, entry, priors)

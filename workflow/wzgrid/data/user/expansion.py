@@ -1,13 +1,14 @@
-"""From rows of BAO or H(z) measurements to their Gaussian term."""
+"""Turn measurements of BAO or H(z) into their Gaussian term, and read a table of H(z)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from wzgrid.core.arrays import Array
-from wzgrid.core.errors import WzgridError
 from wzgrid.data.observables import Expansion
 from wzgrid.data.terms import Gaussian
+from wzgrid.data.user.entry import Entry
+from wzgrid.data.user.names import REDSHIFT
 from wzgrid.data.user.scatter import Sample, rounding_of
 from wzgrid.data.user.table import Table
 from wzgrid.data.user.uncertainty import Uncertainty, uncertainty
@@ -16,6 +17,10 @@ MAX_MEASUREMENTS = 1000
 _WRONG_ERRORS = (
     "a wrong value or label; errors that are fractions, variances or only a part of the whole"
 )
+
+_RATE = "(?:hz?|hofz|hubble(?:parameter|rate)?|expansionrate)+(?:obs(?:erved)?|data|mean)?"
+_VOCABULARY = {"z": REDSHIFT, "H": (_RATE, "value")}
+_WRONG_VALUES = "H must be in km/s/Mpc and not scaled. Check the columns too, and priors.H0."
 
 
 @dataclass(frozen=True)
@@ -32,11 +37,8 @@ class Rows:
     correlation: Array | None = None
     """A matrix, if the table gives it."""
 
-    def __post_init__(self) -> None:
-        require_few(self.table, len(self.z))
-
     def term(self, wrong_values: str, units: Array | float = 1.0) -> tuple[Gaussian, list[str]]:
-        """With its notes. The values times `units` are the quantities."""
+        """Vet the rows, and give their term and notes. Values times `units` are the quantities."""
         entry, size = self.table.entry, len(self.z)
         if self.correlation is None:
             given = uncertainty(entry, self.errors, np.ones(size, bool))
@@ -59,6 +61,13 @@ class Rows:
         return Gaussian(observable, whitening, whitening @ values), notes
 
 
-def require_few(table: Table, count: int) -> None:
-    if count > MAX_MEASUREMENTS:
-        raise WzgridError(f"{table.path} has too many rows: the limit is {MAX_MEASUREMENTS:,}.")
+def read_hubble(entry: Entry) -> tuple[Gaussian, list[str]]:
+    """Read a table of H(z), in km/s/Mpc."""
+    table = Table.read(entry, _VOCABULARY, MAX_MEASUREMENTS)
+    table.choose("z", "H")
+    table.choose_error(f"{_RATE}|value")
+    table.choose_in_order("z", "H", "error")
+    table.require_roles("z", "H")
+    z = table.redshifts(least=0)
+    rows = Rows(table, table.lines, z, ["H"] * len(z), table.positive("H"), table.errors())
+    return rows.term(_WRONG_VALUES)

@@ -77,29 +77,30 @@ def workbook_lines(path: str, sheet: str | int | None = None) -> list[str]:
     return only_table(path, sheets, sheet)
 
 
-def _as_text(path: str, table: Any) -> pd.DataFrame:
-    """Turn an astropy table into cells of text, under names that carry their units."""
+def _as_text(path: str, table: Any) -> tuple[pd.DataFrame, list[str]]:
+    """Turn an astropy table into cells of text, and names that carry their units."""
     require_shape(path, len(table), len(table.columns))
-    cells = {}
+    cells, rows = {}, range(1, len(table) + 1)
     for column in table.itercols():
         if column.ndim == 1:
             unit = "" if column.unit is None else str(column.unit)
             text = np.where(np.ma.getmaskarray(column), "", np.asarray(column).astype(str))
             cells[f"{column.name} [{unit}]" if unit else column.name] = np.char.strip(text)
-    return pd.DataFrame(cells, index=range(1, len(table) + 1), dtype=object)
+    return pd.DataFrame(dict(enumerate(cells.values())), rows, dtype=object), list(cells)
 
 
-def aas_table(path: str, text: str) -> pd.DataFrame:
+def aas_table(path: str, text: str) -> tuple[pd.DataFrame, list[str]]:
     """Read a machine-readable table of the AAS journals, indexed by its lines."""
     from astropy.table import Table
 
     lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
     with _reading(path, "an AAS machine-readable table"):
-        cells = _as_text(path, Table.read([*lines.values()], format="ascii.mrt", guess=False))
-    return cells.set_axis([*lines][len(lines) - len(cells) :])
+        table = Table.read([*lines.values()], format="ascii.mrt", guess=False)
+    cells, names = _as_text(path, table)
+    return cells.set_axis([*lines][len(lines) - len(cells) :]), names
 
 
-def fits_table(path: str, sheet: str | int | None) -> pd.DataFrame:
+def fits_table(path: str, sheet: str | int | None) -> tuple[pd.DataFrame, list[str]]:
     """Read a FITS table, or the border of a `bordered_image`, indexed by its rows from 1."""
     from astropy.io import fits
     from astropy.table import Table

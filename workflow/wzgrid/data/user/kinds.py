@@ -3,6 +3,7 @@
 Each imports its reader late, since planning a study must not wait for pandas and scipy.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -19,7 +20,8 @@ from wzgrid.data.likelihood import DISTANCES, Family, Likelihood
 from wzgrid.data.supernovae import LOWEST_HUBBLE_FLOW, Cut, HubbleDiagram, Supernovae
 from wzgrid.data.terms import Gaussian
 from wzgrid.data.user.entry import Entry
-from wzgrid.data.user.quantities import GROWTH_RATE, may_hold_growth
+from wzgrid.data.user.names import GROWTH_RATE, SPELLINGS, plain
+from wzgrid.data.user.text import Format, blocks
 from wzgrid.theory.products import Accuracy, Product
 
 
@@ -54,7 +56,7 @@ class BaoFile(FromFiles):
 
     def _completed(self, config: dict[str, Any]) -> Self:
         """Read a file now if it may have rows of f sigma8, which decide what a cell samples."""
-        if not (Path(self.entry.table).is_file() and may_hold_growth(self.entry)):
+        if not (Path(self.entry.table).is_file() and self._may_hold_growth()):
             return self
         from wzgrid.data.user.bao import bao_rows
 
@@ -63,6 +65,12 @@ class BaoFile(FromFiles):
         return replace(
             self, products=self.products | {Product.F_SIGMA8}, accuracy=Accuracy.STANDARD
         )
+
+    def _may_hold_growth(self) -> bool:
+        """Look for f sigma8 without parsing the file, so a comment can make this true."""
+        if GROWTH_RATE in self.entry.columns or not Format.of(self.entry.table).is_text:
+            return True
+        return any(re.search(SPELLINGS[GROWTH_RATE], plain(x)) for _, x in blocks(self.entry.table))
 
     def build(self, store: Store, parent: DataSet | None) -> DataSet:
         from wzgrid.data.user.bao import read_bao
@@ -77,7 +85,7 @@ class HubbleFile(FromFiles):
     family: Family = field(default=Family.EXPANSION, compare=False)
 
     def build(self, store: Store, parent: DataSet | None) -> DataSet:
-        from wzgrid.data.user.hubble import read_hubble
+        from wzgrid.data.user.expansion import read_hubble
 
         with concerning(f"datasets.{self.name}"):
             return self._data(*read_hubble(self.entry))

@@ -8,11 +8,9 @@ from wzgrid.core.arrays import Array
 from wzgrid.data.observables import MAGNITUDES_PER_E_FOLD, Moduli
 from wzgrid.data.supernovae import LOWEST_HUBBLE_FLOW, Cut, HubbleDiagram, supernova_term
 from wzgrid.data.terms import Gaussian
-from wzgrid.data.user.cells import to_numbers
 from wzgrid.data.user.entry import Entry, unsettled
 from wzgrid.data.user.formats import bordered_image
-from wzgrid.data.user.names import REDSHIFT, error_of
-from wzgrid.data.user.quantities import SPELLINGS
+from wzgrid.data.user.names import REDSHIFT, SPELLINGS, error_of
 from wzgrid.data.user.scatter import Sample, rounding_of
 from wzgrid.data.user.table import Table
 from wzgrid.data.user.text import Format
@@ -50,7 +48,7 @@ def read_supernovae(entry: Entry, cut: Cut) -> tuple[Gaussian, list[str]]:
     plausible = np.ones(len(keep), bool)
     plausible[keep] = np.abs(smooth - np.median(smooth)) < _MOST_MAGNITUDES_OFF
     table.require(plausible, "mu", "mu is {}, far off the Hubble diagram of the other rows")
-    lines, rounding = table.cells.index.to_numpy()[keep], _rounding(z, magnitude)
+    lines, rounding = table.lines[keep], _rounding(z, magnitude)
     Sample(
         table.entry, lines, Moduli(z), smooth, rounding, errors, _WRONG_VALUES, _WRONG_ERRORS
     ).vet()
@@ -134,12 +132,9 @@ def _choose_own_error(table: Table) -> None:
     table.choose_error("|".join([table.pattern(own), *unclaimed]))
     # DES gives mB_corr no error, but gives one to MU, which differs from it by a constant.
     for other in table.matching("|".join(_CORRECTED)):
-        same = np.ptp(to_numbers(table.cells[other]) - table.values("mu")) < _SAME_MAGNITUDE
-        if (
-            same
-            and "error" not in table.chosen
-            and table.matching(error_of(table.pattern(other)) + ".*")
-        ):
+        same = np.ptp(table.column(other) - table.values("mu")) < _SAME_MAGNITUDE
+        has_error = table.matching(error_of(table.pattern(other)) + ".*")
+        if same and has_error and "error" not in table.chosen:
             table.chosen["mu"] = other
             table.choose_error(table.pattern(other))
 
@@ -147,7 +142,7 @@ def _choose_own_error(table: Table) -> None:
 def _require_standardised(table: Table) -> None:
     if "mu" in table.entry.columns or table.chosen["mu"] not in table.named("|".join(_APPARENT)):
         return
-    varied = [at for at in table.matching(_LIGHT_CURVE) if np.ptp(to_numbers(table.cells[at])) > 0]
+    varied = [at for at in table.matching(_LIGHT_CURVE) if np.ptp(table.column(at)) > 0]
     if varied:
         name = table.label(table.chosen["mu"])
         raise unsettled(

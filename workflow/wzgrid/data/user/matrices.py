@@ -14,7 +14,7 @@ import pandas as pd
 from wzgrid.core.arrays import Array
 from wzgrid.core.arrays import blocks as slices
 from wzgrid.core.errors import WzgridError
-from wzgrid.data.user.cells import is_title, to_numbers
+from wzgrid.data.user.delimited import is_title, to_numbers
 from wzgrid.data.user.entry import MOST_ASYMMETRY
 from wzgrid.data.user.formats import fits_image, is_bordered, workbook_lines
 from wzgrid.data.user.text import COMMENT, MAX_TABLE_BYTES, Format, at_line, blocks, require_size

@@ -1,4 +1,4 @@
-"""Column names. Case, punctuation and the expected unit mean nothing; all else is kept."""
+"""How columns and quantities are spelt. Case, punctuation and the expected unit mean nothing."""
 
 import re
 import unicodedata
@@ -16,24 +16,50 @@ _HARMLESS = re.compile(
     r"(?<=.)[\[(](?:z|mags?|mpc|deg(?:rees?)?|°|km/s|1sigma|68%(?:cl)?|stat\+syst?|dimensionless)[\])]"
 )
 
+GROWTH_RATE = "f_sigma8"
+_RULER = "r(?:s|d|drag)"
+_OVER_RULER = f"(?:(?:over|/)?{_RULER}|[*×]?{_RULER}\\^?fid/{_RULER})"
+SPELLINGS = {
+    name: f"(?:bao)?(?:{pattern})"
+    for name, pattern in {
+        "DM_over_rs": f"dm{_OVER_RULER}",
+        "DH_over_rs": f"dh{_OVER_RULER}",
+        "DV_over_rs": f"dv{_OVER_RULER}",
+        "DA_over_rs": f"da{_OVER_RULER}",
+        "rs_over_DV": f"{_RULER}(?:over|/)dv",
+        "H_rs": f"hz?(?:[*×·]|times)?{_RULER}(?:/{_RULER}\\^?fid)?",
+        "F_AP": "fap|dm(?:over|/)dh",
+        "theta_BAO": "theta(?:bao)?",
+        "DL": "dl|lum(?:inosity)?dist(?:ance)?",
+        "DA": "da|angular(?:diameter)?distance",
+        GROWTH_RATE: "f[*×·]?s(?:ig(?:ma)?)?8",
+    }.items()
+}
+"""Patterns of plain names, as DESI, SDSS, cobaya, CosmoMC and MontePython write them."""
+
 
 def plain(name: str) -> str:
-    """`H(z) [km/s/Mpc]` is h, but `H(z)/(1+z)` is h/1+z and `error [%]` is error%."""
+    """Reduce a name to what counts: `H(z) [km/s/Mpc]` is h, but `error [%]` is error%."""
     text = unicodedata.normalize("NFKC", name).lower().translate(_GREEK)
     text = _HUBBLE_UNIT.sub("", _HARMLESS.sub("", _PUNCTUATION.sub("", text)))
     return re.sub(r"[][()]", "", text)
 
 
 def error_of(value: str) -> str:
-    """The pattern of names such as e_DM, dmb, errHz and MUERR, from that of the value's."""
+    """Give the pattern of names such as e_DM, dmb, errHz and MUERR, from that of the value's."""
     return f"(?:(?:{ERROR}|[de]|delta)(?:of|on|in)?(?:{value})|(?:{value}){ERROR})"
 
 
 def role_of(name: str, vocabulary: Vocabulary) -> str | None:
-    """The role that a column of this name could fill. Any value's error counts as `error`."""
+    """Find the role that a column of this name could fill. Any value's error is `error`."""
     values = "|".join(pattern for patterns in vocabulary.values() for pattern in patterns)
     roles = {role: "|".join(patterns) for role, patterns in vocabulary.items()}
     roles["error"] = f"{ERROR}|{error_of(values)}"
     return next(
         (role for role, pattern in roles.items() if re.fullmatch(pattern, plain(name))), None
     )
+
+
+def quantity_named(name: str) -> str:
+    """Give the quantity that a name spells, or an empty string."""
+    return next((q for q, pattern in SPELLINGS.items() if re.fullmatch(pattern, plain(name))), "")

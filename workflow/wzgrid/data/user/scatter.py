@@ -1,23 +1,30 @@
 """Hold a user's measurements against their own errors, before anything is sampled.
 
-The nearest universe takes out the trend, and polynomials in ln(1 + z) whatever else is smooth,
-so that no form of dark energy is taken for scatter.
+The nearest flat CPL universe takes out the trend, and polynomials in ln(1 + z) whatever else is
+smooth, so that no form of dark energy is taken for scatter.
 """
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 
 import numpy as np
+from scipy.integrate import cumulative_trapezoid
+from scipy.optimize import least_squares
 from scipy.special import chdtr, chdtrc
 
-from wzgrid.core.arrays import Array
+from wzgrid.core.arrays import Array, Range
 from wzgrid.core.errors import WzgridError
-from wzgrid.data.observables import MAGNITUDES_PER_E_FOLD, Expansion, Moduli
+from wzgrid.cosmology.dark_energy.piecewise import Piecewise
+from wzgrid.data.observables import MAGNITUDES_PER_E_FOLD, Expansion, Moduli, Observable
 from wzgrid.data.user.entry import Entry, Matrix, matrix_lines, unsettled
 from wzgrid.data.user.text import at_line
 from wzgrid.data.user.uncertainty import Uncertainty
-from wzgrid.data.user.universes import nearest_universe
+from wzgrid.theory.background import Background, Redshifts
+from wzgrid.theory.grid import GRID, LATE, LOG_Y
+from wzgrid.theory.prediction import Prediction
+from wzgrid.theory.products import Product
 
 _MOST_TERMS = 12
 """Of a quantity's polynomial, which has one for every two redshifts, or three for moduli."""
@@ -36,6 +43,15 @@ _IMPOSSIBLE, _IMPOSSIBLE_SIGMAS = 0.2, 5
 """A smooth departure from the nearest universe: relative, and in units of the error."""
 _TRUST = "trust_errors: true"
 _SCATTER = "the intrinsic scatter in mag, as the authors give it; this is an estimate"
+
+_SHAPE = {"omegam": (0.001, 1.0), "w0": (-3.0, 1.0), "wa": (-3.0, 2.0), "sigma8": (0.1, 2.0)}
+"""Wide enough to stand in for any model. H0 and r_d, which set the scale, take their priors."""
+_START = {"H0": 70.0, "H0_rd": 10_000.0, "omegam": 0.3, "w0": -1.0, "wa": 0.0, "sigma8": 0.8}
+_GROWTH_INDEX = 0.55
+"""f = Omega_m(z)^0.55 (Linder 2005, astro-ph/0507263)."""
+_MOST_STEPS = 60
+_STEP = 1e-3
+"""Of a derivative, as a share of each range: the background has single precision."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +79,7 @@ class Sample:
             return gap - np.average(gap, weights=errors**-2) if self._in_magnitudes else gap
 
         return residuals(
-            nearest_universe(self.observable, lambda p: residuals(p) / errors, self.entry.priors)
+            _nearest_universe(self.observable, lambda p: residuals(p) / errors, self.entry.priors)
         )
 
     @property
@@ -91,7 +107,7 @@ class Sample:
         return np.hstack(columns)
 
     def _smooth(self, errors: Array) -> Array:
-        """The part of the residuals that is smooth, if these are their errors."""
+        """Fit the part of the residuals that is smooth, if these are their errors."""
         fit = np.linalg.lstsq(self._curves / errors[:, None], self._residuals / errors)
         return self._curves @ fit[0]
 
@@ -100,7 +116,7 @@ class Sample:
         return len(self.values) - self._curves.shape[1]
 
     def _rms(self, left: Array) -> float:
-        """Of what a fit of the polynomials leaves."""
+        """Give the root mean square of what a fit of the polynomials leaves."""
         return float(np.sqrt(left @ left / max(self._freedom, 1)))
 
     @property
@@ -146,11 +162,9 @@ class Sample:
             )
 
     def _require_informative(self) -> None:
-        """This finds an inverse covariance even without noise, or with few rows."""
-        if (
-            self.entry.unlabelled_covariance
-            and np.median(self.uncertainty.own_errors / self._scale) > 1
-        ):
+        """Refuse an inverse covariance by its size, which needs no noise and few rows."""
+        typical = np.median(self.uncertainty.own_errors / self._scale)
+        if self.entry.unlabelled_covariance and typical > 1:
             raise self._maybe_inverse("gives errors of over 100%, as an inverse covariance would")
 
     def _require_not_above(self, chi2: float) -> None:
@@ -168,7 +182,7 @@ class Sample:
             raise self._refusal("less", chi2, freedom, causes, Matrix.INVERSE)
 
     def _require_not_inverse(self, chi2: float) -> None:
-        """BAO errors are near 1, where an inverse is not far off: compare the likelihoods."""
+        """Refuse an inverse by its likelihood: BAO errors are near 1, so its size says little."""
         if (whitening := self.if_inverse) is None:
             return
         narrower = np.linalg.slogdet(whitening)[1] + np.log(self.uncertainty.own_errors).sum()
@@ -204,7 +218,49 @@ def _least_chi2(curves: Array, pulls: Array) -> float:
 
 
 def rounding_of(values: Array, coarsest: float = 1.0) -> float:
-    """The standard deviation of rounding to the last decimal that any of the values uses."""
+    """Give the standard deviation of rounding to the last decimal that any value uses."""
     steps = coarsest * 0.1 ** np.arange(7)
     whole = (s for s in steps if np.allclose(values / s, np.round(values / s), rtol=0, atol=1e-4))
     return next(whole, 0.0) / np.sqrt(12)
+
+
+def _growth(background: Background, z: Array) -> Array:
+    """Estimate f sigma8(z) / sigma8(0), for which the fast theory would need its emulator."""
+    rate = (1 - background.dark_energy_fraction(slice(None))).clip(0) ** _GROWTH_INDEX
+    on_grid = rate * np.exp(-cumulative_trapezoid(rate, LOG_Y, axis=0, initial=0))
+    return np.array([np.interp(z, GRID[:LATE], universe) for universe in on_grid.T]).T
+
+
+def _nearest_universe(
+    observable: Observable, pulls: Callable[[Array], Array], priors: Mapping[str, Range]
+) -> Array:
+    """Give the values of the observable that make the sum of the squared pulls least."""
+    # BAO see H0 r_d alone, and a search in both would crawl along that curve.
+    ranges = _SHAPE | {"H0": priors["H0"], "H0_rd": np.multiply(priors["H0"], priors["rdrag"])}
+    low, high = np.array([ranges[name] for name in _START], float).T
+    needs = observable.needs
+    distances = Redshifts(needs)
+
+    def predicted(shares: Array) -> Array:
+        """Predict the observable, with a row for each row of `shares`."""
+        hubble, product, omegam, w0, wa, sigma8 = (low + (high - low) * np.atleast_2d(shares)).T
+        matter = omegam * (hubble / 100) ** 2
+        background = Background.from_hubble(
+            Piecewise.cpl(w0, wa), (), {"H0": hubble}, matter, recombination=False
+        )
+        values = distances(background)
+        if Product.F_SIGMA8 in needs.products:
+            z = needs.redshifts[Product.F_SIGMA8]
+            values[Product.F_SIGMA8] = sigma8 * _growth(background, z)
+        prediction = Prediction(needs, {"rdrag": product / hubble}, background.valid, values)
+        return observable(prediction).T.astype(float)
+
+    def slopes(shares: Array) -> Array:
+        here, *stepped = map(pulls, predicted(shares + _STEP * np.eye(len(low) + 1, len(low), -1)))
+        return (np.array(stepped) - here).T / _STEP
+
+    start = np.clip((np.array([*_START.values()]) - low) / (high - low), 0.01, 0.99)
+    fit = least_squares(
+        lambda shares: pulls(predicted(shares)[0]), start, slopes, (0, 1), max_nfev=_MOST_STEPS
+    )
+    return predicted(fit.x)[0]

@@ -15,7 +15,7 @@ from wzgrid.data.likelihood import DISTANCES, Family, Likelihood, Overlap
 from wzgrid.data.observables import Row
 from wzgrid.data.supernovae import Cut, Supernovae
 from wzgrid.data.terms import Gaussian, Term
-from wzgrid.data.user.quantities import GROWTH_RATE
+from wzgrid.data.user.names import GROWTH_RATE
 from wzgrid.theory.products import Accuracy, Product
 
 MOST_RANGES = 6
@@ -191,7 +191,7 @@ def _form(given: Iterable[Likelihood]) -> str:
 def _remaining_parts(
     whole: Likelihood, drop: tuple[Drop, ...]
 ) -> tuple[dict[str, tuple[Parameter, ...]], tuple[Parameter, ...]]:
-    """The parts that stay, and the nuisance parameters that they still need."""
+    """Give the parts that stay, and the nuisance parameters that they still need."""
     parts = {part: own for part, own in whole.parts.items() if Drop(part=part) not in drop}
     if whole.parts and not parts:
         raise WzgridError(f"It leaves no part of {whole.name}.")

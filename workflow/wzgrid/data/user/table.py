@@ -1,6 +1,8 @@
 """A user's table, and which column fills each role. Every complaint names the file and line."""
 
+import io
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -10,23 +12,24 @@ import pandas as pd
 
 from wzgrid.core.arrays import Array
 from wzgrid.core.errors import WzgridError
-from wzgrid.data.user.cells import mostly_numbers, to_numbers
+from wzgrid.data.user.delimited import MAX_REDSHIFT, delimited_table, mostly_numbers, to_numbers
 from wzgrid.data.user.entry import Entry, Matrix, columns_line, unsettled
-from wzgrid.data.user.header import MAX_REDSHIFT
+from wzgrid.data.user.formats import AAS_TABLE, aas_table, fits_table, workbook_lines
+from wzgrid.data.user.latex import LATEX_TABLE, latex_lines
 from wzgrid.data.user.names import ERROR, Vocabulary, error_of, plain
-from wzgrid.data.user.reading import read_table
-from wzgrid.data.user.text import at_line
+from wzgrid.data.user.text import MAX_ROWS, Format, at_line, blocks, require_shape
 
 _WHOLE = "(?:tot(?:al)?|final|renorm|diag)?"
 """Endings of an error's name that leave it the whole error."""
-_SUPERSEDING = ("renorm", "final")
+_SUPERSEDING = "(?:renorm|final)"
 """SNANA's MUERR_RENORM, or MUERR_FINAL, is MUERR with likely contaminants weighted down."""
 _NO_RIVAL = re.compile(
     r"(stat|sys|vpec|pec|raw|lens|int|met|z|lo|hi|up|plus|minus|flag|var|pct|percent|frac|rel).*"
 )
 """Endings that make it a part of the error, or no standard deviation."""
-_WITH_ERRORS = r"^[\d.]+\s*(?:±|\^?\+[\d.]+[\s_/]*-|_-[\d.]+\s*\^)"
+_LOPSIDED = r"^[\d.]+\s*(?:±|\^?\+[\d.]+[\s_/]*-|_-[\d.]+\s*\^)"
 """A value with several errors, or with an asymmetric one."""
+_WITH_ERROR = r"^\s*([-+−]?[\d.,][\d.,eE+-]*)\s*(?:±|\+/-)\s*([\d.,][\d.,eE+-]*)\s*$"
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,13 @@ class Table:
     """The rows that a cut leaves out, of which nothing is required."""
 
     @classmethod
-    def read(cls, entry: Entry, vocabulary: Vocabulary) -> Self:
+    def read(cls, entry: Entry, vocabulary: Vocabulary, most_rows: int = MAX_ROWS) -> Self:
         """Read the table, and choose the columns that the config names."""
-        table = cls(entry, *read_table(entry, vocabulary), vocabulary)
+        cells, names = _cells_and_names(entry, vocabulary)
+        if cells.empty:
+            raise WzgridError(f"{entry.table} has no rows of numbers.")
+        require_shape(entry.table, len(cells), most_rows=most_rows)
+        table = cls(entry, *_with_errors_apart(cells, names), vocabulary)
         for role, column in entry.columns.items():
             at = table._position(role, column)
             for other, taken in table.chosen.items():
@@ -70,6 +77,13 @@ class Table:
     @property
     def path(self) -> str:
         return self.entry.table
+
+    @property
+    def lines(self) -> Array:
+        return self.cells.index.to_numpy()
+
+    def column(self, at: int) -> Array:
+        return to_numbers(self.cells[at])
 
     @cached_property
     def plain_names(self) -> list[str]:
@@ -107,10 +121,10 @@ class Table:
 
     def choose(self, *roles: str) -> None:
         """Choose each role's column by its name, unless the config has chosen one."""
-        for role in (role for role in roles if role not in self.chosen):
-            self.choose_among(
-                role, next(filter(None, map(self.matching, self.vocabulary[role])), [])
-            )
+        for role in roles:
+            for pattern in self.vocabulary[role]:
+                if role not in self.chosen:
+                    self.choose_among(role, self.matching(pattern))
 
     def choose_among(self, role: str, candidates: list[int]) -> None:
         if len({tuple(self.cells[at]) for at in candidates}) > 1:
@@ -123,14 +137,9 @@ class Table:
             self.chosen[role] = candidates[0]
 
     def errors_named(self, value: str) -> list[int]:
-        """The columns whose names make them the whole error of a value, given as a pattern."""
+        """Find the columns that are the whole error of a value, whose name is a pattern."""
         found = self.matching(f"(?:{ERROR}|{error_of(value)}){_WHOLE}")
-        names = [self.plain_names[at] for at in found]
-        return [
-            at
-            for at, name in zip(found, names, strict=True)
-            if not any(name + ending in names for ending in _SUPERSEDING)
-        ]
+        return [at for at in found if not self.matching(self.pattern(at) + _SUPERSEDING)]
 
     def choose_error(self, value: str) -> None:
         if "error" in self.chosen or not (found := self.errors_named(value)):
@@ -160,12 +169,12 @@ class Table:
 
     def require_roles(self, *roles: str) -> None:
         """Require a column for each role, and for the error unless a covariance holds it."""
-        self.require_columns(*roles, *["error"] * self.needs_errors)
+        self.require_columns(*roles, *(["error"] if self.needs_errors else []))
 
     def require_columns(self, *needed: str) -> None:
         if not (missing := [role for role in needed if role not in self.chosen]):
             return
-        lopsided = self.cells.apply(lambda column: column.str.contains(_WITH_ERRORS)).any(axis=1)
+        lopsided = self.cells.apply(lambda column: column.str.contains(_LOPSIDED)).any(axis=1)
         if lopsided.any():
             problem = "a value must have one symmetric error, as in 69 ± 12, or a column for it"
             raise WzgridError(at_line(self.path, lopsided.idxmax(), problem))
@@ -205,7 +214,7 @@ class Table:
         """Parse a role's cells, with NaN for what is no number, or if it has no column."""
         if role not in self.chosen:
             return np.full(len(self.cells), np.nan)
-        return to_numbers(self.cells[self.chosen[role]])
+        return self.column(self.chosen[role])
 
     def numbers(self, role: str) -> Array:
         values = self.values(role)
@@ -244,3 +253,39 @@ class Table:
         }
         sources = (name if name == role else f"{name} as {role}" for role, name in labels.items())
         return f"{count} of {self.path}{condition}, using {', '.join(sources)}."
+
+
+def _cells_and_names(entry: Entry, vocabulary: Vocabulary) -> tuple[pd.DataFrame, list[str]]:
+    """Read a table in any format as cells of text, with their names if it has a header."""
+    path, kind = entry.table, Format.of(entry.table)
+    if kind == Format.FITS:
+        return fits_table(path, entry.sheet)
+    text = "" if kind == Format.WORKBOOK else "".join(block for _, block in blocks(path))
+    if AAS_TABLE.search(text):
+        return aas_table(path, text)
+    lines: Iterable[tuple[int, str]]
+    if kind == Format.WORKBOOK:
+        lines = enumerate(workbook_lines(path, entry.sheet), 1)
+    elif kind == Format.LATEX or LATEX_TABLE.search(text):
+        lines = latex_lines(path, text, entry.sheet)
+    else:
+        lines = enumerate((line.rstrip("\n") for line in io.StringIO(text)), 1)
+    wanted = {plain(name) for name in entry.columns.values() if isinstance(name, str)}
+    return delimited_table(path, lines, vocabulary, wanted)
+
+
+def _with_errors_apart(cells: pd.DataFrame, names: list[str]) -> tuple[pd.DataFrame, list[str]]:
+    """Move the errors of a column such as `69 ± 12` to one of their own, after all the others."""
+    for at in list(cells):
+        joined = "".join(cells[at])
+        if "±" not in joined and "+/-" not in joined:
+            continue
+        values, errors = (part for _, part in cells[at].str.extract(_WITH_ERROR).items())
+        if values.notna().any():
+            cells[cells.shape[1]] = errors.fillna("")
+            cells[at] = values.fillna(cells[at])
+            if names:
+                names[at], _, error = (part.strip() for part in names[at].partition("±"))
+                is_plain = not error or re.fullmatch(ERROR, plain(error))
+                names.append(f"{names[at]} error" if is_plain else error)
+    return cells, names

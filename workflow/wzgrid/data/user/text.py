@@ -37,9 +37,9 @@ def at_line(path: str, line: int, problem: str) -> str:
     return f"{path}, {'line' if Format.of(path).is_text else 'row'} {line}: {problem}."
 
 
-def require_shape(path: str, rows: int, columns: int) -> None:
-    if rows > MAX_ROWS:
-        raise WzgridError(f"{path} has too many rows: the limit is {MAX_ROWS:,}.")
+def require_shape(path: str, rows: int, columns: int = 1, most_rows: int = MAX_ROWS) -> None:
+    if rows > most_rows:
+        raise WzgridError(f"{path} has too many rows: the limit is {most_rows:,}.")
     if columns > MAX_COLUMNS:
         raise WzgridError(f"{path} has too many columns: the limit is {MAX_COLUMNS:,}.")
 

@@ -37,7 +37,7 @@ class Uncertainty:
 
     @classmethod
     def from_factor(cls, factor: Array, *notes: str) -> Self:
-        """From the covariance's lower Cholesky factor."""
+        """Build it from the covariance's lower Cholesky factor."""
         errors = np.sqrt(np.einsum("ij,ij->i", factor, factor))
         return cls(by_cholesky(factor), errors, np.diag(factor), notes)
 
@@ -80,7 +80,7 @@ def _contradiction(file: MatrixFile, how: str, *likeliest_first: Matrix) -> Exce
 
 
 def _too_low(ratios: Array) -> Array:
-    """Those below what a total covariance gives, if they are more than strays."""
+    """Pick those below what a total covariance gives, if they are more than strays."""
     low = ratios[ratios < _LEAST_RATIO]
     return low if len(low) > _STRAY_SHARE * len(ratios) else low[:0]
 
@@ -140,11 +140,8 @@ def _cholesky(file: MatrixFile, matrix: Array, rows: Array) -> Array:
     factor, failed = dpotrf(matrix.T, lower=True, overwrite_a=True)
     if failed:
         row = rows[failed - 1]
-        fault = file.fault(
-            row, row, f"the covariance is not positive definite from row {row + 1} on"
-        )
-        raise unsettled(
-            f"{fault} If it lacks the statistical errors, give the table an error column and say:",
-            *matrix_lines(Matrix.SYSTEMATIC),
-        )
+        problem = f"the covariance is not positive definite from row {row + 1} on"
+        advice = "If it lacks the statistical errors, give the table an error column and say:"
+        fault = file.fault(row, row, problem)
+        raise unsettled(f"{fault} {advice}", *matrix_lines(Matrix.SYSTEMATIC))
     return factor
