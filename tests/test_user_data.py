@@ -260,6 +260,12 @@ def test_other_columns_and_orders_change_nothing(read, text):
     assert chi2(read("hubble", text)) == pytest.approx(chi2(read("hubble", CLOCKS)))
 
 
+def test_a_comma_that_may_mark_thousands_is_not_taken_for_a_decimal_one(read):
+    with pytest.raises(WzgridError, match="line 3: the comma in '2,170' may mark thousands"):
+        read("bao", 'z,DL,error\n0.1,460,200\n0.4,"2,170",900')
+    assert chi2(read("hubble", "1,037;133,5;17")) == chi2(read("hubble", "1.037 133.5 17"))
+
+
 def test_a_row_of_totals_is_no_measurement(read):
     with pytest.raises(WzgridError, match="line 4: this seems to be a row of totals"):
         read("hubble", "ref z H err\nA 0.1 69 12\nB 0.4 95 17\nTotal 0.5 164 29")

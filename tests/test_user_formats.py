@@ -104,8 +104,9 @@ def test_what_astropy_writes_is_read_with_its_units(tmp_path, name, kind):
         \tablenotetext{a}{In km/s/Mpc, 1.0 to 2.0.}
         \end{deluxetable*}""",
         "0.1 & 69 & 12 \\\\\n\\hline\n0.4 & 95 & 17 \\\\\n0.9 & 117 & 23 \\\\",
+        r"0.1 & 69$^a$ & 12 \\ 0.4$^{\rm b}$ & 95 & 17 \\ 0.9 & $117^{\dagger}$ & $23^*$",
     ],
-    ids=["tabular", "deluxetable", "rows alone"],
+    ids=["tabular", "deluxetable", "rows alone", "notes"],
 )
 def test_latex_as_papers_write_it(tmp_path, text):
     (tmp_path / "t.tex").write_text(text)

@@ -27,6 +27,7 @@ _AS_TEXT = {
     r"\\(?:textpm|pm)(?![a-zA-Z])": "±",
     r"\s*\\times\s*10\^\{?([-+]?\d+)\}?": r"e\1",
     r"\\(?:d?colhead|(?:text|math)[a-z]{2}|text|mbox|rm|bf|it|num|ph[nd])(?![a-zA-Z])": "",
+    r"(?<=\d)[$ ]*\^[{ ]*(?:[a-z*]|\\(?:d?dagger|ast|star))(?![a-z])": "",  # A note's mark.
     r"\\[,;:! ]|~": " ",
     r"\^\{?\\circ\}?|\\degr?(?:ee)?(?![a-zA-Z])": "°",
     r'\\[()]|[${}"]': "",

@@ -29,6 +29,8 @@ _NO_RIVAL = re.compile(
 """Endings that make it a part of the error, or no standard deviation."""
 _LOPSIDED = r"^[\d.]+\s*(?:±|\^?\+[\d.]+[\s_/]*-|_-[\d.]+\s*\^)"
 """A value with several errors, or with an asymmetric one."""
+_THOUSANDS = r"[1-9]\d{0,2},\d{3}"
+"""Beside numbers with decimal points, this has two readings."""
 _WITH_ERROR = r"^\s*([-+−]?[\d.,][\d.,eE+-]*)\s*(?:±|\+/-)\s*([\d.,][\d.,eE+-]*)\s*$"
 
 
@@ -214,6 +216,9 @@ class Table:
         """Parse a role's cells, with NaN for what is no number, or if it has no column."""
         if role not in self.chosen:
             return np.full(len(self.cells), np.nan)
+        grouped = self.cells[self.chosen[role]].str.fullmatch(_THOUSANDS).to_numpy(bool)
+        if grouped.any() and any("." in "".join(self.cells[at]) for at in self.chosen.values()):
+            self.require(~grouped, role, "the comma in {} may mark thousands or decimals")
         return self.column(self.chosen[role])
 
     def numbers(self, role: str) -> Array:
