@@ -70,7 +70,7 @@ def test_every_model_has_its_own_priors_varied():
     halved = variations[OWN_PRIORS].study(study).prior("mine", BOTH).dark_energy
     assert [p.prior for p in halved.parameters] == [Uniform(-1.2, -0.6), Normal(0, 0.5)]
     wider = variations[WIDER_PRIORS].study(study).prior("mine", BOTH).dark_energy
-    assert [p.prior for p in wider.parameters] == [Uniform(-2.4, 0), Normal(0, 2)]
+    assert [p.prior for p in wider.parameters] == [Uniform(-3, 1), Normal(0, 2)]
 
 
 def test_a_prior_is_widened_only_as_far_as_the_model_is_sound():
@@ -78,6 +78,13 @@ def test_a_prior_is_widened_only_as_far_as_the_model_is_sound():
     entry = {"w": "w0 + a * sqrt(1.3 - b) / 9", "parameters": {"w0": [-1.2, -0.8], "b": [-1, 1]}}
     config = study_from(DESI | {"models": ["mine"], "dark_energy": {"mine": entry}}).config
     assert widest_sound(config, "mine") == {"w0": [-1.4, -0.6], "b": [-2, 1.25]}
+
+
+def test_a_range_that_ends_at_lcdm_is_widened_on_both_sides():
+    ranges = {"w0": [-1, 0], "b": [0, 1], "p": [1, 3]}
+    own = {"mine": {"w": "w0 + b * a * (1 - a)**p", "parameters": ranges}}
+    config = study_from(DESI | {"models": ["mine"], "dark_energy": own}).config
+    assert widest_sound(config, "mine") == {"w0": [-3, 1], "b": [0, 2], "p": [1, 5]}
 
 
 def test_an_impossible_variation_stops_no_other(tmp_path, monkeypatch, store):
@@ -88,7 +95,7 @@ def test_an_impossible_variation_stops_no_other(tmp_path, monkeypatch, store):
     study = varied(DESI | config)
     rows = read_table(study, "sensitivity").query("model == 'hole'").set_index("variation")
     assert rows.loc[OWN_PRIORS, "method"] == "impossible"
-    assert rows.loc[WIDER_PRIORS, "ln_bayes_change"] == pytest.approx(np.log(0.6 / 1.7), abs=0.04)
+    assert rows.loc[WIDER_PRIORS, "ln_bayes_change"] == pytest.approx(np.log(0.6 / 1.8), abs=0.04)
     text = as_html(list(sensitivity(study)))
     assert "With w0 uniform in [-1.55, -0.45]" in text and "no room for w0" in text
 

@@ -75,13 +75,26 @@ def _is_sound(config: Config, name: str, priors: dict[str, Written]) -> bool:
     return True
 
 
+def _furthest(parameter: Parameter) -> list[float]:
+    """Double a range, and let it reach twice as far from LCDM's value, on both sides.
+
+    A range that ends at LCDM's value owes its Bayes factor partly to the side that it leaves out.
+    """
+    low, high = doubled(parameter.bounds)
+    if (centre := parameter.in_lcdm) is None:
+        return [low, high]
+    reach = 2 * max(abs(end - centre) for end in parameter.bounds)
+    # One that starts at zero may be a mass or a redshift.
+    return [low if low == 0 else min(low, centre - reach), max(high, centre + reach)]
+
+
 def _wider(parameter: Parameter, strides: tuple[float, float]) -> Written:
-    """With each end moved by a share of the way to the doubled range's."""
+    """Move each end by a share of the way to the furthest range's."""
     if isinstance(normal := parameter.prior, Normal):
         return {"normal": [normal.mean, normal.sd * (1 + max(strides))]}
     if isinstance(parameter.prior, Fixed):
         return parameter.prior.value * (1 + max(strides))
-    ends = zip(parameter.bounds, doubled(parameter.bounds), strides, strict=True)
+    ends = zip(parameter.bounds, _furthest(parameter), strides, strict=True)
     return _rounded(*(old + stride * (new - old) for old, new, stride in ends))
 
 
