@@ -63,6 +63,12 @@ def test_every_kind_of_true_value_must_lie_in_its_prior(model, truth, priors, na
         study_from(study_of(["cmb"], [model], priors=priors, **forecast(**truth)))
 
 
+@pytest.mark.parametrize(("name", "hint"), [("Om0", "Did you mean 'omegam'"), ("nt", "Use ombh2")])
+def test_an_unknown_true_value_is_offered_only_the_same_quantity(name, hint):
+    with pytest.raises(WzgridError, match=hint):
+        study_from(study_of(["cmb"], **forecast(**{name: 0.3})))
+
+
 def test_a_rival_model_need_not_contain_the_truth():
     study_from(study_of(["cmb"], ["wCDM"], priors={"w": [-0.9, 0]}, **forecast()))
 

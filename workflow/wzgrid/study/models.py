@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from wzgrid.core.arrays import Range
-from wzgrid.core.errors import WzgridError, suggestion
+from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.basis import BASE, PLANCK_2018, Basis
 from wzgrid.cosmology.dark_energy.catalogue import BUILT_IN, dark_energy_model
 from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, Ranges
@@ -14,6 +14,7 @@ from wzgrid.cosmology.dark_energy.nodal import through
 from wzgrid.cosmology.dark_energy.physical import PHYSICAL
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.model import REFERENCE, ModelName
+from wzgrid.cosmology.names import parameter_hint
 from wzgrid.cosmology.parameters import Normal, Parameter
 from wzgrid.cosmology.prior import Prior
 from wzgrid.cosmology.radiation import OMEGA_NEUTRINO
@@ -131,8 +132,9 @@ class Models:
         # A spectrum needs tau, and a free r_d is the mock's own, whatever the basis samples.
         others += tuple(BASE[n] for n in ("tau", "rdrag") if n in values and BASE[n] not in others)
         known = [p.name for p in (*others, *dark_energy.parameters)]
-        for unknown in sorted(values.keys() - {*known, "omch2"}):
-            raise WzgridError(f"{name} has no parameter {unknown}. {suggestion(unknown, known)}")
+        if unknown := sorted(values.keys() - {*known, "omch2"}):
+            hint = parameter_hint(unknown[0], dict.fromkeys([*known, "H0", "omegam", "omch2"]))
+            raise WzgridError(f"{name} has no parameter {unknown[0]}. {hint}")
         held = tuple(replace(p, prior=None).holding(usual | values) for p in others)
         return Prior(name, basis, held, dark_energy, _TRUE_HUBBLE_RANGE)
 

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from wzgrid.core.arrays import Range
-from wzgrid.core.errors import WzgridError, suggestion
+from wzgrid.core.errors import WzgridError, respelling_hint
 from wzgrid.cosmology.dark_energy.catalogue import BUILT_IN
 from wzgrid.cosmology.dark_energy.definitions import from_definition
 from wzgrid.cosmology.dark_energy.model import DarkEnergyModel
@@ -152,7 +152,7 @@ def _own_variations(study: Study) -> Iterator[Variation]:
         if unknown := [key for one in ranges if (key := f"{name}.{one}") not in known]:
             raise WzgridError(
                 f"sensitivity.parameters: {unknown[0]} is no parameter under `dark_energy`. "
-                f"{suggestion(unknown[0], known)}"
+                f"{respelling_hint(unknown[0], known)}"
             )
     for name, parameters in own.items():
         models = [model for model in study.models if model.dark_energy == name]
