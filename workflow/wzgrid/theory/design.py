@@ -10,6 +10,7 @@ from scipy.interpolate import CubicSpline
 from wzgrid.core.arrays import Array, Range
 from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.extensions import EXTENSIONS
+from wzgrid.cosmology.radiation import OMEGA_RADIATION
 from wzgrid.theory.camb_setup import camb_parameters, solve_hubble
 from wzgrid.theory.linear import LinearTheory
 from wzgrid.theory.products import GROWTH_Z
@@ -251,12 +252,27 @@ def _for_growth(rng: np.random.Generator) -> Universe:
             return universe
 
 
+def _early_peak(rng: np.random.Generator, values: dict[str, float]) -> Curve:
+    """A constant plus a part that is frozen until near recombination, and then fades as a power."""
+    y, power, share = 10 ** rng.uniform(2.6, 4.6), rng.uniform(3.8, 7), 0.4 * rng.random() ** 1.5
+    matter = values["ombh2"] + values["omch2"]
+    constant = max((values["H0"] / 100) ** 2 - matter, 0.01)
+    height = 2 * share * (matter + OMEGA_RADIATION * y) * y**3 / constant
+
+    def w(z: Array) -> Array:
+        frozen = 1 / (1 + (y / (1 + z)) ** power)
+        return power / 3 * height * frozen * (1 - frozen) / (1 + height * frozen) - 1
+
+    return w
+
+
 def _for_recombination(rng: np.random.Generator) -> Universe:
     """For r_d and theta*, which data without the CMB's spectra need over far wider priors."""
     extensions, far = _chosen_extensions(rng, _WIDE_SHARE), rng.random() < 0.3
     # Dark energy with w near zero can stand in for any share of the dark matter.
     early = rng.random() < 0.4
     mimics = early and rng.random() < 0.5
+    peaks = not early and rng.random() < 0.5
     while True:
         values = {"ombh2": 0.0222 * np.exp(rng.uniform(-0.35, 0.35)), "tau": 0.055}
         values["omch2"] = min(0.12 * np.exp(rng.normal(0, 1.2 if far else 0.3)), 0.97)
@@ -266,6 +282,8 @@ def _for_recombination(rng: np.random.Generator) -> Universe:
         # Only the dark energy that is left at recombination matters.
         w0, late = rng.uniform(-2, 0), 0.05 - 0.5 * rng.random() ** 1.5 if early else -1.0
         table = _table(lambda z: late + (w0 - late) / (1 + z))  # noqa: B023
+        if peaks:
+            table = _table(_early_peak(rng, values))
         universe = Universe(values, table)
         if universe.background.valid[0] and universe.background.dark_energy_fraction(-1) < 0.9:
             return universe

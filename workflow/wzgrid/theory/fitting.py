@@ -40,7 +40,7 @@ class Recipe:
 _CMB = (v.ERAS, v.TILT, v.ACOUSTIC)
 _MATTER = (v.ERAS, v.TILT, v.DENSITIES, v.SCALES)
 RECIPES = {
-    (Quantity.RECOMBINATION, Scope.WIDE): Recipe((v.DENSITIES,), 60, 4),
+    (Quantity.RECOMBINATION, Scope.WIDE): Recipe((v.DENSITIES, v.HORIZON), 80, 4),
     (Quantity.PRIMARY, Scope.FLAT): Recipe(_CMB, 300, 5),
     (Quantity.PRIMARY, Scope.EXTENDED): Recipe((*_CMB, v.LENSING), 700, 5),
     (Quantity.LENSING, Scope.FLAT): Recipe(_MATTER, 160, 4),

@@ -13,7 +13,11 @@ from wzgrid.cosmology.dark_energy.history import History
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.extensions.extension import Extension
 from wzgrid.theory.background import Background
+from wzgrid.theory.grid import Grid
 from wzgrid.theory.w_table import WTable
+
+_GRID = Grid(8, 8)
+"""Fine enough for whichever model made a universe."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,9 @@ class Universe:
     @cached_property
     def background(self) -> Background:
         cold = self.points["ombh2"] + self.points["omch2"]
-        return Background.from_hubble(self.dark_energy, self.extensions, self.points, cold)
+        return Background.from_hubble(
+            self.dark_energy, self.extensions, self.points, cold, grid=_GRID
+        )
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,12 @@ def _densities(at: Variables) -> list[Array]:
     return [*densities, background.dark_energy_fraction(-1), then, before - then]
 
 
+def _horizon(at: Variables) -> list[Array]:
+    """Early dark energy can shorten the sound horizon, and be gone or fading by recombination."""
+    after, then = np.log(at.background.slowness[[LATE - 2, LATE - 1]])
+    return [np.log(at.background.lengths[0]) - then, after - then]
+
+
 def _scales(at: Variables) -> list[Array]:
     background, fluids = at.background, at.background.fluids
     shares = at.points["ombh2"] / fluids.cold, 1 - fluids.cold / fluids.matter_today
@@ -118,6 +124,7 @@ history: it sets the growth that lenses the spectra, the ISW effect, and the ear
 TILT = Group(("ns",), lambda at: [at.points["ns"]])
 ACOUSTIC = Group(("ombh2", "omch2", "theta", "tau", "reionisation", "damped_logA"), _acoustic)
 DENSITIES = Group(("ln_ombh2", "ln_cold", "early_share", "early_rate", "early_slope"), _densities)
+HORIZON = Group(("horizon_in_rates", "fading_slope"), _horizon)
 SCALES = Group(("ln_H0", "ln_theta", "baryon_share", "neutrino_share", "logA"), _scales)
 GROWTH = Group(
     ("ln_growth", "ln_shape"), lambda at: [at.linear.log_growth[0], at.linear.log_sigma8]
@@ -130,7 +137,7 @@ LENSING = Group(
     ),
     _lensing,
 )
-GROUPS = (ERAS, TILT, ACOUSTIC, DENSITIES, SCALES, GROWTH, LENSING)
+GROUPS = (ERAS, TILT, ACOUSTIC, DENSITIES, HORIZON, SCALES, GROWTH, LENSING)
 _GROUP_OF = {name: group for group in GROUPS for name in group.names}
 
 
