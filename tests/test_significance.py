@@ -29,6 +29,7 @@ from wzgrid.study.targets import State, state
 from wzgrid.study.validation import study_from
 from wzgrid.study.variations import OWN_PRIORS, WIDER_PRIORS, prior_variations
 from wzgrid.study.widening import widest_sound
+from wzgrid.theory.emulator import Emulator
 from wzgrid.writeup.document import as_html
 from wzgrid.writeup.target_findings import sensitivity, tension
 
@@ -243,7 +244,8 @@ def test_mocks_beyond_the_training_get_more_of_it_or_no_p_value(tmp_path, monkey
     study = reconstructed(sampled(config))
 
     def p_value_if_uncovered(*shares):
-        monkeypatch.setattr(calibration, "uncovered_share", Mock(side_effect=shares))
+        """The first call asks about the truths, and the others about the posteriors."""
+        monkeypatch.setattr(calibration, "uncovered_share", Mock(side_effect=(0, *shares)))
         analyse_mocks(study, "wCDM", "desi_dr2+bbn")
         tabulate_false_alarms(study)
         return read_table(study, "false_alarm").iloc[0], read_table(study, "mocks")["ln_bayes"]
@@ -274,3 +276,31 @@ def test_the_three_targets_run_on_a_formula_with_growth_data(tmp_path, store):
     assert alarm["n_mocks"].tolist() == deviation["n_mocks"].tolist() == [20]
     assert moved["ln_bayes_change"].abs().max() > 0.05
     assert "f_sigma8" in set(residuals["quantity"])
+
+
+@pytest.mark.slow
+def test_each_named_target_runs_with_the_cmb(tmp_path, store):
+    config = {"study": "named", "models": ["tCDM"], "always": ["planck2015", "bao_dr11"]}
+    config |= {"optional": [], "calibration": {"mocks": 40}}
+    config |= {"sensitivity": {"w_ranges": [[-1.5, -0.5]]}}
+    names = ("tension", "false_alarm", "sensitivity")
+    paths = [f"results/named/tables/{name}.csv" for name in names]
+    run_snakemake(tmp_path, config, *paths)
+    tension, alarm, moved = (pd.read_csv(tmp_path / path) for path in paths)
+    assert len(tension) == 2 and (tension["ln_r"] > 0).all()
+    assert alarm["n_mocks"].tolist() == [40] and alarm["p_value"].between(0.02, 1).all()
+    assert moved["ln_bayes_change"].abs().max() > 0.3
+
+
+@pytest.mark.slow
+def test_mocks_with_the_cmb_refine_the_emulator_and_stay_the_same_mocks(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = ["planck2015_summary", "bao_dr11_summary"]
+    config = {"models": ["wCDM"], "always": names, "optional": [], "calibration": {"mocks": 20}}
+    study, combination = sampled(config), "+".join(names)
+    tabulate(study)
+    emulator = Emulator.read(study.emulator)
+    plain = calibration.analyse_mocks(study, "wCDM", combination, emulator)
+    monkeypatch.setattr(calibration, "uncovered_share", Mock(side_effect=(0, 0.5, 0)))
+    refined = calibration.analyse_mocks(study, "wCDM", combination, emulator)
+    assert plain.ln_z.std() > 1 and 0 < np.abs(refined.ln_z - plain.ln_z).max() < 0.3
