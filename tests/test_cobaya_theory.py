@@ -125,6 +125,26 @@ def test_lensing_alone_reaches_beyond_the_lensed_spectra():
     assert np.isfinite(found["pp"]).all() and np.isnan(found["tt"]).all()
 
 
+def test_a_stray_point_goes_to_camb_but_many_stop_the_run():
+    likelihood = {"x": {"external": "lambda _self: 0", "requires": SPECTRUM}}
+    params = WHOLE | {"ns": {"prior": [0, 2]}, "tau": 0.06, "w": -0.9, "sigma8": None, "zrei": None}
+    options = CAMB_OPTIONS | {"lens_potential_accuracy": 1, "lmax": 2508}
+    fast, camb = (
+        get_model(
+            {"theory": {t: {"extra_args": options}}, "likelihood": likelihood, "params": params}
+        )
+        for t in (FAST, "camb")
+    )
+    for tilt in np.linspace(0.96, 0.97, 10):
+        fast.loglike({"ns": tilt})
+    ours, theirs = (model.loglike({"ns": 0.5})[1] for model in (fast, camb))
+    assert ours == pytest.approx(theirs, rel=1e-3)
+    found, expected = (model.provider.get_Cl()["tt"][:2001] for model in (fast, camb))
+    np.testing.assert_allclose(found, expected, rtol=1e-3)
+    with pytest.raises(LoggedError, match="outside its coverage"):
+        fast.loglike({"ns": 0.51})
+
+
 def test_settings_and_parameters_that_equal_ours_are_accepted():
     requires, held = {"Cl": {"pp": 400}}, {"Alens": 1, "nrun": 0, "r": 0}
     act = {"lens_potential_accuracy": 8, "lens_margin": 2050, "lAccuracyBoost": 1.2, "kmax": 10}

@@ -7,10 +7,10 @@ import numpy as np
 from cobaya.log import LoggedError
 
 from wzgrid import __version__
-from wzgrid.core.arrays import Parameters, batch_of_one
+from wzgrid.core.arrays import Parameters, batch_of_one, point_at
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.paths import SHIPPED_EMULATOR
-from wzgrid.cosmology.basis import BASE, Basis
+from wzgrid.cosmology.basis import BASE, PLANCK_2018, Basis
 from wzgrid.cosmology.dark_energy.cpl import CPL, W0, WA
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.prior import Prior
@@ -28,6 +28,8 @@ from wzgrid.theory.fast import FastTheory
 from wzgrid.theory.fluids import neutrino_matter
 from wzgrid.theory.prediction import Prediction
 from wzgrid.theory.products import PRIMARY, Accuracy, Needs
+from wzgrid.theory.universe import Universe
+from wzgrid.theory.w_table import WTable
 
 _DEFAULTS = {"w": -1.0, "wa": 0.0, "omk": 0.0, "mnu": STANDARD_MASS, "nnu": N_EFF}
 _INPUTS = ("ombh2", "omch2", "H0", "cosmomc_theta", "As", "ns", "tau", *_DEFAULTS, *HELD)
@@ -37,6 +39,19 @@ _BEYOND_CAMB = ("DHBBN", "R", "lA")
 """Derived parameters that cobaya's CAMB does not know by these names."""
 _HUBBLE_RANGE = (10.0, 100.0)
 """CAMB's default for `theta_H0_range`."""
+_COVERED_PER_STRAY = 10
+"""A chain's stray proposals go to CAMB. A run with more of them than this allows is lost."""
+
+
+def _from_camb(prior: Prior, point: Parameters, fast: Prediction) -> Prediction:
+    """Redo a prediction with CAMB. Only H0 is kept, which owes nothing to the emulator."""
+    from wzgrid.theory.exact import prediction_of, solve_for  # Late, since CAMB is slow to import.
+
+    known = PLANCK_2018 | point_at(point | {"H0": fast.parameters["H0"]}, 0)
+    names = ["H0", "ombh2", "omch2", "tau", "ns", "logA", *(e.name for e in prior.extensions)]
+    universe = Universe({name: known[name] for name in names}, WTable.of(prior.history(point)))
+    solution = solve_for(universe, fast.needs) if fast.needs.perturbations else None
+    return prediction_of(universe, solution, fast.parameters, Basis.CMB, fast.needs)
 
 
 class FastCAMB(Supplier):
@@ -50,6 +65,7 @@ class FastCAMB(Supplier):
     def initialize(self) -> None:
         self._emulator = Emulator.read(self.emulator or SHIPPED_EMULATOR)
         self._options, self._needs = self.extra_args or {}, Needs()
+        self._covered = self._strays = 0
         self._theories: dict[tuple[tuple[str, ...], bool], FastTheory] = {}
         try:
             self._least_accuracy = least_accuracy(self._options)
@@ -170,12 +186,18 @@ class FastCAMB(Supplier):
         possible = theory.prior.dark_energy.allows(point)
         if not possible or (theory.prior.basis.solves_hubble and not prediction.valid[0]):
             return False
-        if not (prediction.valid[0] and theory.covers(point)[0]):
+        if prediction.valid[0] and theory.covers(point)[0]:
+            self._covered += 1
+            if self._needs.spectra and not self._needs.primary:
+                prediction = self._with_lensed_spectra(prediction, extensions, point)
+            batch = Batch(prediction, theory.modes)
+        elif prediction.valid[0] and self._covered >= _COVERED_PER_STRAY * (self._strays + 1):
+            self._strays += 1
+            batch = Batch(_from_camb(theory.prior, point, prediction), {})
+        else:
             where = ", ".join(f"{name} = {value:.5g}" for name, value in given.items())
             raise self._error(f"{where} lies outside its coverage. Narrow the prior, or use CAMB.")
-        if self._needs.spectra and not self._needs.primary:
-            prediction = self._with_lensed_spectra(prediction, extensions, point)
-        state["batch"], state["row"] = Batch(prediction, theory.modes), 0
+        state["batch"], state["row"] = batch, 0
         state["derived"] = {name: self._value(name, state) for name in self.output_params}
         return True
 
