@@ -164,7 +164,7 @@ def test_every_route_serves_what_plain_camb_does(tmp_path, emulator, wanted):
         (mine({"x": "lambda YHe: 0"}, params={"YHe": 0.3}), "YHe is a parameter of CAMB"),
         (mine({"x": "lambda Om0: 0"}, params={"Om0": [0, 1]}), "Om0 is a usual spelling of omegam"),
         (mine(asking({"Pk_grid": {"z": [0], "k_max": 1}})), "Pk_grid.*theory: camb"),
-        (mine(asking({"Cl": {"bb": 100}})), "Cl bb"),
+        (mine(asking({"Cl": {"tp": 100}})), "Cl tp"),
         (mine(asking({"Cl": {"tt": 9000}})), "Cl tt beyond l = "),
         (mine(asking({"fsigma8": {"z": [8]}})), "fsigma8 beyond z = 5"),
         (mine({"x": "lambda slope: 0"}) | EXACT, "slope, which neither .* nor CAMB"),

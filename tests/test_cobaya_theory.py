@@ -127,7 +127,13 @@ def test_lensing_alone_reaches_beyond_the_lensed_spectra():
 
 def test_a_stray_point_goes_to_camb_but_many_stop_the_run():
     likelihood = {"x": {"external": "lambda _self: 0", "requires": SPECTRUM}}
-    params = WHOLE | {"ns": {"prior": [0, 2]}, "tau": 0.06, "w": -0.9, "sigma8": None, "zrei": None}
+    params = WHOLE | {
+        "ns": {"prior": [0, 2]},
+        "tau": 0.06,
+        "w": -1.02,
+        "sigma8": None,
+        "zrei": None,
+    }
     options = CAMB_OPTIONS | {"lens_potential_accuracy": 1, "lmax": 2508}
     fast, camb = (
         get_model(

@@ -5,18 +5,17 @@ from functools import partial
 from wzgrid.data.download import Store, pinned
 from wzgrid.data.sets.formats.planck_lensing import (
     MARGINALISED,
+    PR4_CORRECTIONS,
+    PR4_FOLDER,
+    PR4_STEM,
     PlanckLensing,
     marginalised,
     with_spectra,
 )
 from wzgrid.data.terms import Term
 
-_FOLDER = (
-    "carronj/planck_PR4_lensing/d0e89baf8f32bec9aab25a4486d31b20ff59f51f/planckpr4lensing/data_pr4/"
-)
-STEM = "pp_consext8_npipe_smicaed_TiPi_jTP_pre30T_kfilt_rdn0cov_PS1"
 _FILES = pinned(
-    _FOLDER + STEM,
+    PR4_FOLDER + PR4_STEM,
     {
         "_CMBmarged_cov.dat": "f4db1c9fddda9d1c59f133ba03bc78ccdd6163b7dce5ecf5d095e2a221f73df0",
         "_CMBmarged_lens_delta_window/window1.dat": "b4a7bb7a0deca2d441a1d9c60a8c8974c0ec286347c163352bc74fe33ec101b9",
@@ -31,15 +30,6 @@ _FILES = pinned(
         "_CMBmarged_lensing_fiducial_correction.dat": "df4fe3c9fcb34ecb681810810312a1672a2b298935b704e527f1fe8629a5f8ce",
         "_bandpowers.dat": "712ffa482d98436dd46ab2f76782a11490c177a738d3ac89670a7700394d52ed",
         "_cov.dat": "75cdc38bec7204f3d76182f8d497cd1966b944261fd51ef4bb1d363c14f87592",
-        "_lens_delta_window/window1.dat": "a1eeece703f8f948ea5b9fcf9660ab1d7f9da443822c7dba49872fb1a019c513",
-        "_lens_delta_window/window2.dat": "a399746a1f3208b23e420d5c2dd8d775e4b10b53f56b1ecbe6f4b18e83419659",
-        "_lens_delta_window/window3.dat": "1164b4611da265394454ce055baa19acc818a768b5701015108a7adefce8cb92",
-        "_lens_delta_window/window4.dat": "5a2174239111c0fe0e91b887cd857fbcdd55410fa4e7ee3b03ccad29cea92385",
-        "_lens_delta_window/window5.dat": "b5602073d48366962a4404418146795b5a9fd37038d055d851b74f58da966130",
-        "_lens_delta_window/window6.dat": "6a7d1fbdc53a5d932a825b711fb01f0b6a8d560870e49a63b53544131f03ee47",
-        "_lens_delta_window/window7.dat": "7a842be42b3ad324bb9ac82ae0dec206926cc7ac60ad6a05cbff8015670956da",
-        "_lens_delta_window/window8.dat": "c3aa3591beb1d074947065c087ec30600d36f622b6958cb60f7a7c7d222c97f1",
-        "_lens_delta_window/window9.dat": "c8053ba80161d63d562d605b92932adfaeb04147ed1c5e3684fdaee15144ec48",
         "_lensing_fiducial_correction.dat": "5d420a5b5b389f85b75cdb965afbd4b1d3e667f2b311dec667c6f5f2222e0939",
         "_window/window1.dat": "5e27206e7d336b2ff2a38501d12260c62d9d705f8ff403cef9237ea4d6c7fb3b",
         "_window/window2.dat": "e22cb4e63d63088b2a984da6ab6bd1df973fe4ed9bb138a63450279cfa9e719e",
@@ -55,7 +45,7 @@ _FILES = pinned(
 
 
 def _read(store: Store) -> list[Term]:
-    return with_spectra(store, STEM)
+    return with_spectra(store, PR4_STEM)
 
 
 LIKELIHOOD = PlanckLensing(
@@ -63,6 +53,6 @@ LIKELIHOOD = PlanckLensing(
     label="Planck PR4 lensing",
     credit="Carron, Mirmelstein & Lewis 2022",
     read=_read,
-    read_forms={MARGINALISED: partial(marginalised, stem=STEM)},
-    pins=_FILES,
+    read_forms={MARGINALISED: partial(marginalised, stem=PR4_STEM)},
+    pins=_FILES | PR4_CORRECTIONS,
 )

@@ -17,9 +17,11 @@ from wzgrid.cosmology.prior import Prior
 from wzgrid.cosmology.radiation import N_EFF, STANDARD_MASS
 from wzgrid.theory.cobaya.arguments import HELD, least_accuracy
 from wzgrid.theory.cobaya.requirements import (
+    MORE_DERIVED,
     PARAMETERS,
     MissingProductError,
     needs_for,
+    needs_for_parameter,
     parameter_values,
 )
 from wzgrid.theory.cobaya.supplier import Batch, Supplier
@@ -35,8 +37,6 @@ _DEFAULTS = {"w": -1.0, "wa": 0.0, "omk": 0.0, "mnu": STANDARD_MASS, "nnu": N_EF
 _INPUTS = ("ombh2", "omch2", "H0", "cosmomc_theta", "As", "ns", "tau", *_DEFAULTS, *HELD)
 _N_EFF_TOLERANCE = 0.0021
 """CAMB's default, 3.044, passes for the emulator's 3.046."""
-_BEYOND_CAMB = ("DHBBN", "R", "lA")
-"""Derived parameters that cobaya's CAMB does not know by these names."""
 _HUBBLE_RANGE = (10.0, 100.0)
 """CAMB's default for `theta_H0_range`."""
 _COVERED_PER_STRAY = 10
@@ -84,15 +84,15 @@ class FastCAMB(Supplier):
 
     def get_can_provide_params(self) -> list[str]:
         inputs_only = ("logA", "As", "ns", "tau")
-        return [name for name in (*PARAMETERS, *_BEYOND_CAMB) if name not in inputs_only]
+        return [name for name in (*PARAMETERS, *MORE_DERIVED) if name not in inputs_only]
 
     def must_provide(self, **requirements: Any) -> None:
         super().must_provide(**requirements)
         self._theories.clear()
         try:
             for name, options in requirements.items():
-                if name in _BEYOND_CAMB:
-                    self._needs |= Needs(parameters=frozenset({name}))
+                if name in MORE_DERIVED:
+                    self._needs |= needs_for_parameter(name)
                 else:
                     self._needs |= needs_for(name, options)
         except MissingProductError as error:

@@ -53,8 +53,12 @@ _CONVERTED: dict[str, tuple[str, Callable[[Parameters], Array]]] = {
     "mnu": ("H0", lambda p: _extension("mnu", p)),
 }
 """CAMB's parameters that we know by other names: the one of ours that each needs, and its value."""
-_DERIVED = (*RECOMBINATION, "DAstar", "zeq", "zrei", "YHe", "Y_p", "omnuh2", "age", "sigma8")
-PARAMETERS = tuple(dict.fromkeys([*BASE, *_DERIVED, *_CONVERTED]))
+PARAMETERS = (
+    *dict.fromkeys([*BASE, *RECOMBINATION, "DAstar", "zeq", "age", "sigma8"]),
+    *(name for name in _CONVERTED if name not in ("DH", "YpBBN")),
+)
+MORE_DERIVED = ("YHe", "Y_p", "YpBBN", "DH", "DHBBN", "zrei", "omnuh2", "R", "lA")
+"""`FastCAMB` also gives these. In a study, a likelihood may use some such names for its own."""
 
 
 class MissingProductError(WzgridError):
@@ -65,11 +69,14 @@ def parameter_values(name: str, points: Parameters) -> Array:
     return _CONVERTED[name][1](points) if name in _CONVERTED else points[name]
 
 
+def needs_for_parameter(name: str) -> Needs:
+    return Needs(parameters=frozenset({_CONVERTED[name][0] if name in _CONVERTED else name}))
+
+
 def needs_for(requirement: str, options: Any) -> Needs:
     """From one item of a likelihood's `get_requirements`."""
     if requirement in PARAMETERS:
-        ours = _CONVERTED[requirement][0] if requirement in _CONVERTED else requirement
-        return Needs(parameters=frozenset({ours}))
+        return needs_for_parameter(requirement)
     if requirement == "Cl":
         return _spectra({name.lower(): last for name, last in options.items()})
     if requirement not in _AT_REDSHIFTS:

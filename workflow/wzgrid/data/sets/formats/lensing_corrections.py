@@ -10,8 +10,7 @@ import numpy as np
 
 from wzgrid.core.arrays import Array
 from wzgrid.data.download import Store, pinned
-from wzgrid.data.sets import planck_pr4_lensing
-from wzgrid.data.sets.formats.planck_lensing import correction_weights
+from wzgrid.data.sets.formats.planck_lensing import PR4_CORRECTIONS, PR4_STEM, correction_weights
 from wzgrid.theory.products import Product
 
 KAPPA_PER_PP = np.pi / 2
@@ -47,11 +46,7 @@ _FIDUCIAL = pinned(
         "lenspotentialCls.dat": "ad653df9d499648a171d6685c406b927a691d0a2538c2f9a3b2e905721b77704",
     },
 )
-PLANCK_CORRECTIONS = _FIDUCIAL | {
-    address: checksum
-    for address, checksum in planck_pr4_lensing.LIKELIHOOD.pins.items()
-    if f"{planck_pr4_lensing.STEM}_lens_delta_window" in address
-}
+PLANCK_CORRECTIONS = _FIDUCIAL | PR4_CORRECTIONS
 _ACT_COLUMNS = (Product.TT, Product.TE, Product.EE, Product.BB, Product.PP)
 
 
@@ -94,7 +89,7 @@ def planck_correction(store: Store) -> Correction:
     tt, ee, te = np.loadtxt(store("cosmo2017_10K_acc3_lensedCls.dat"), usecols=(1, 2, 4)).T
     pp = np.loadtxt(store("cosmo2017_10K_acc3_lenspotentialCls.dat"), usecols=5)
     fiducial = {Product.TT: tt, Product.EE: ee, Product.TE: te, Product.PP: pp}
-    own = correction_weights(store, planck_pr4_lensing.STEM)
+    own = correction_weights(store, PR4_STEM)
     weights = {spectrum: KAPPA_PER_PP * rows for spectrum, rows in own.items()}
     sums = [rows[:, 2:] @ fiducial[name][: rows.shape[1] - 2] for name, rows in weights.items()]
     return Correction(weights, np.sum(sums, axis=0))
