@@ -14,7 +14,7 @@ from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.run import data_of
 from wzgrid.study.spec import TheoryKind
 
-_CONVERGENCE = {"Rminus1_stop": 0.02, "Rminus1_cl_stop": 0.2}
+_CONVERGENCE = {"Rminus1_stop": 0.03, "Rminus1_cl_stop": 0.2}
 """Between four parts of one chain."""
 
 
@@ -53,7 +53,7 @@ def mcmc(clock: Clock) -> None:
     info = model_info(exact, data_of(exact, asked.data()), clock.folder / "mcmc")
     for name, start in zip(names, draws[:, 0].tolist(), strict=True):
         info["params"][name]["ref"] = start
-    options = {"covmat": np.cov(draws), "covmat_params": names, "seed": 1}
+    options = {"covmat": np.cov(draws), "covmat_params": names, "learn_proposal": False, "seed": 1}
     info |= {
         "sampler": {"mcmc": options | _CONVERGENCE},
         "output": str(clock.folder / "mcmc/chain"),
