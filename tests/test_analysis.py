@@ -10,7 +10,7 @@ from scipy import stats
 from wzgrid.analysis import bands
 from wzgrid.analysis.divergence import from_flat, from_prior
 from wzgrid.analysis.histogram import Histogram, histograms
-from wzgrid.analysis.kinematics import om_and_deceleration
+from wzgrid.analysis.kinematics import kinematics
 from wzgrid.analysis.marginals import Marginals, prior_draws
 from wzgrid.analysis.quantiles import QUANTILES
 from wzgrid.analysis.tension import Information, tension
@@ -173,7 +173,7 @@ def test_om_and_q_are_cambs():
 
     point = {"omegam": 0.3, "H0": 68.0, "rdrag": 147.0, "omk": 0.05, "w0": -0.8, "wa": -0.6}
     z = np.array([0, 1e-3, 0.5, 1, 3])
-    om, q = om_and_deceleration(make_prior("CPL+omk", "late"), batch_of_one(point), z)
+    om, q, _, _ = kinematics(make_prior("CPL+omk", "late"), batch_of_one(point), z)
     settings = camb.set_params(
         H0=68,
         ombh2=0.022,

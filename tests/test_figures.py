@@ -29,7 +29,7 @@ from wzgrid.inference.cell import Cell, Failure
 from wzgrid.jobs import reconstruction, tabulation
 from wzgrid.study.validation import study_from
 
-DEFAULT = [name for name, kind in KINDS.items() if kind.target == "figures"]
+DEFAULT = [name for name, kind in KINDS.items() if kind.target == "figures" and not kind.beyond_w]
 AWKWARD = r"_$\no$<b> 5% WWWWWWWWWWWWWWWWWWWW Жλ"
 BASE = "bao_dr11_summary+h0"
 GOOD, CLASH = f"{BASE}+sn", f"{BASE}+clash"

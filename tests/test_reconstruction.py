@@ -60,7 +60,7 @@ FIRST_COLUMNS = {
 def shape(study, combination):
     ln_z = finished_evidences(read_table(study, "evidences"), combination)
     tables = read_table(study, "bands"), read_table(study, "crossing")
-    return " ".join(shape_findings(*tables, ln_z, combination, set()))
+    return " ".join(shape_findings(study, *tables, ln_z, combination, set()))
 
 
 def rows(study, name, model):

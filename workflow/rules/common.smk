@@ -90,4 +90,12 @@ def parent_dataset(wildcards):
 
 
 def labels(study):
-    return {name: study.sources[name].label for name in study.dataset_names}
+    return {name: study.sources[name].label for name in study.dataset_names}, model_labels(study)
+
+
+def model_labels(study):
+    return {
+        name: entry.get("label")
+        for name, entry in study.config["dark_energy"].items()
+        if "label" in entry
+    }

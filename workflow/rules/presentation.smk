@@ -62,7 +62,7 @@ def figure_inputs(name):
 
 
 def figure_fingerprint(name):
-    shared = code_fingerprint("wzgrid.figures.draw"), APPEARANCE
+    shared = code_fingerprint("wzgrid.figures.draw"), APPEARANCE, model_labels(STUDY)
     return lambda w: stage(f"wzgrid.figures.{name}", shared, figure_subject(name, w))
 
 

@@ -1,5 +1,7 @@
 """Model averages: P(w|z) = sum over models of P(model | data) P(w | z, model)."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -33,7 +35,10 @@ def average_shares(ln_z: dict[str, float], model_prior: Shares) -> dict[str, Sha
 def with_averages(
     marginals: dict[str, Marginals], ln_z: dict[str, float], model_prior: Shares
 ) -> dict[str, Marginals]:
-    return marginals | {
-        name: Marginals.mix([marginals[model] for model in shares], np.array([*shares.values()]))
-        for name, shares in average_shares(ln_z, model_prior).items()
-    }
+    averages = {}
+    for name, shares in average_shares(ln_z, model_prior).items():
+        mixed = Marginals.mix([marginals[model] for model in shares], np.array([*shares.values()]))
+        # If no rival has a w, then LCDM's alone is no average.
+        rivals = [marginals[model].has_w for model in shares if model != REFERENCE]
+        averages[name] = mixed if any(rivals) or not rivals else replace(mixed, has_w=False)
+    return marginals | averages

@@ -27,7 +27,7 @@ _CELL = ["model", "combination"]
 _TABLES = {
     "bands": [*_CELL, "z", "mean", "sd", *QUANTILES],
     "prior_bands": ["model", "base", "z"],
-    "kl": [*_CELL, "kl_prior", "kl_prior_err", "kl_flat", "kl_flat_err"],
+    "kl": [*_CELL, "kl_prior", "kl_prior_err", "kl_flat", "kl_flat_err", "of"],
     "crossing": [*_CELL, "p_cross"],
     "contours": [*_CELL, "sigma", "z", "w_low", "w_high"],
 }
@@ -49,7 +49,7 @@ class _Tabulator:
         study = self.study
         priors = {model: read_marginals(study, model, prior_key(basis)) for model in self.own}
         priors = with_averages(priors, dict.fromkeys(priors, 0.0), study.model_prior)
-        self.planes.priors[basis] = {model: prior_plane(prior) for model, prior in priors.items()}
+        self.planes.priors[basis] = {m: prior_plane(x) for m, x in priors.items() if x.has_w}
         for model, prior in priors.items():
             columns = bands.band_columns(self.z, prior)
             self._add("prior_bands", {"model": model, "base": basis}, columns)
@@ -61,17 +61,21 @@ class _Tabulator:
         study, z = self.study, self.z
         found = {model: read_marginals(study, model, posterior_key(combination)) for model in ln_z}
         planes = self.planes.posteriors[combination] = {}
-        limits = [study.prior(m, combination).dark_energy.w_limits(z[-1]) for m in study.models]
+        with_w = [study.prior(m, combination).dark_energy for m in study.models if study.has_w(m)]
+        limits = [model.w_limits(z[-1]) for model in with_w]
         members = average_shares(ln_z, study.model_prior) | {model: {model: 1.0} for model in found}
         for model, posterior in with_averages(found, ln_z, study.model_prior).items():
             names, prior = {"model": model, "combination": combination}, priors[model]
             columns = bands.posterior_columns(z, posterior, prior)
-            if model != REFERENCE:
+            if model != REFERENCE and model in found:
+                own = self.own[model].posteriors[combination][model]
+                columns |= own.by_z or {}
+                subject = {"of": "w" if posterior.has_w else "density"}
+                self._add("kl", names, (own.divergences or {}) | subject)
+            if model != REFERENCE and posterior.has_w:
                 sigma = bands.iso_density_sigma(posterior.smooth)
                 if model in found:
-                    planes[model] = self.own[model].posteriors[combination][model]
-                    columns |= planes[model].by_z or {}
-                    self._add("kl", names, planes[model].divergences or {})
+                    planes[model] = own
                 else:
                     planes[model] = bands.reconstruction(posterior, sigma)
                     span = np.min(limits), np.max(limits)

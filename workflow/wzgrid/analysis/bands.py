@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import erfinv, ndtri
 
 from wzgrid.analysis.histogram import EXACT, Histogram, row_interp
+from wzgrid.analysis.kinematics import KINEMATICS
 from wzgrid.analysis.marginals import Marginals
 from wzgrid.analysis.planes import Reconstruction
 from wzgrid.analysis.quantiles import QUANTILES
@@ -115,21 +116,30 @@ def _lcdm_sigma(marginals: Marginals) -> Array:
 
 
 def w_columns(z: Array, marginals: Marginals) -> dict[str, Array]:
+    if not marginals.has_w:
+        return {"z": z}
     mean = marginals.moments[0] - 1
     w = np.where(marginals.sd > 0, marginals.w.quantiles(_LEVELS) - 1, mean)
     return {"z": z, "mean": mean, "sd": marginals.sd, **_named("", w)}
 
 
 def band_columns(z: Array, marginals: Marginals) -> dict[str, Array]:
-    om, deceleration = np.hsplit(marginals.expansion.quantiles(_LEVELS), 2)
-    return w_columns(z, marginals) | {
-        "p_phantom": marginals.sides[0],
-        "sigma_lcdm": _lcdm_sigma(marginals),
-        **_named("rho_", np.exp(marginals.log_density.quantiles(_LEVELS))),
-        **_named("om_", om),
-        **_named("q_", deceleration),
-        "p_lcdm": marginals.w.atom.round(12),
-    }
+    columns = w_columns(z, marginals)
+    if marginals.has_w:
+        columns |= {"p_phantom": marginals.sides[0], "sigma_lcdm": _lcdm_sigma(marginals)}
+    columns |= _named("rho_", marginals.density_quantiles(_LEVELS))
+    expansion = np.hsplit(marginals.expansion.quantiles(_LEVELS), len(KINEMATICS))
+    for name, quantiles in zip(KINEMATICS, expansion, strict=True):
+        columns |= _named(f"{name}_", quantiles)
+    if marginals.has_w:
+        columns["p_lcdm"] = marginals.w.atom.round(12)
+    negative = marginals.density.below(np.array([-1.0]))[:, 0]
+    columns["p_negative"] = negative if marginals.signed else np.zeros(len(z))
+    if marginals.apparent:
+        w = marginals.apparent.quantiles(_LEVELS) - 1
+        beyond = (0, 0), (0, len(z) - w.shape[1])
+        columns |= _named("apparent_", np.pad(w, beyond, constant_values=np.nan))
+    return columns
 
 
 def posterior_columns(z: Array, posterior: Marginals, prior: Marginals) -> dict[str, Array]:
@@ -138,6 +148,8 @@ def posterior_columns(z: Array, posterior: Marginals, prior: Marginals) -> dict[
     `departure_sigma` is the one-sided Gaussian sigma of the odds that w lies on its likelier side
     of -1, divided by the prior's odds on that side where they are better than even.
     """
+    if not posterior.has_w:
+        return band_columns(z, posterior)
     rows, side = np.arange(len(posterior.sd)), posterior.sides.argmax(axis=0)
     both = prior.sides.sum(axis=0)
     one_sided = (both > 0) & (prior.sides.max(axis=0) > SETTLED * both)
@@ -159,15 +171,22 @@ def posterior_columns(z: Array, posterior: Marginals, prior: Marginals) -> dict[
     }
 
 
-def crossing_columns(posterior: Marginals, prior: Marginals) -> dict[str, float]:
-    crossing, before = posterior.crossing, min(prior.crossing.mass[0], 1)
+def _crossing(crossing: Histogram, prior: Histogram, prefix: str = "") -> dict[str, float]:
     after = min(crossing.mass[0], 1)
     z = row_interp(after * np.array(_LEVELS), crossing.cumulative, crossing.edges)[0]
+    levels = zip(QUANTILES, z, strict=True)
     return {
-        "p_cross": after,
-        **{f"z_{name}": at if after else np.nan for name, at in zip(QUANTILES, z, strict=True)},
-        "prior_p_cross": before,
+        f"{prefix}p_cross": after,
+        **{f"{prefix}z_{name}": at if after else np.nan for name, at in levels},
+        f"prior_{prefix}p_cross": min(prior.mass[0], 1),
     }
+
+
+def crossing_columns(posterior: Marginals, prior: Marginals) -> dict[str, float]:
+    columns = _crossing(posterior.crossing, prior.crossing)
+    if posterior.apparent_crossing and prior.apparent_crossing:
+        columns |= _crossing(posterior.apparent_crossing, prior.apparent_crossing, "apparent_")
+    return columns
 
 
 def settles_crossing(prior: Marginals) -> bool:

@@ -51,7 +51,8 @@ def _w(cell: Cell) -> list[Weighted]:
 
 def _measurements(one: Checked, reference: Cell) -> Iterator[tuple[str, float, float]]:
     yield "ln_z", one.ln_z, one.ln_z_err
-    if one.spec.prior.dark_energy.parameters:
+    model = one.spec.prior.dark_energy
+    if model.parameters and model.has_w(max(REDSHIFTS)):
         cell = one.read()
         nlive = cell.settings["options"].get("nlive")
         for z, sample, dense in zip(REDSHIFTS, _w(cell), _w(reference), strict=True):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wzgrid.analysis.histogram import EXACT, Histogram
-from wzgrid.analysis.marginals import Marginals
+from wzgrid.analysis.marginals import Marginals, tabulated_curve
 from wzgrid.core.arrays import Array, Parameters, Range, select
 from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.prior import Prior
@@ -40,7 +40,7 @@ class Divergence:
         z_weights /= z_weights.sum()
         # The variance of a weighted mean is a sum over squared weights.
         rows = resampled(weights**2, _ERROR_DRAWS, random_stream(0, "divergence"))
-        offsets = prior.history(select(points, rows)).w(z) + 1
+        offsets = tabulated_curve(prior, prior.history(select(points, rows)), z)
         each = z_weights @ [
             ratio[np.where(np.abs(offset) < EXACT, -1, edges[1:-1].searchsorted(offset))]
             for offset, edges, ratio in zip(offsets, self.edges, self.log_ratio, strict=True)

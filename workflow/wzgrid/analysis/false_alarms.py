@@ -75,10 +75,11 @@ def _rows(
         }
         rows.append(("false_alarm", {"model": model, "ln_bayes": seen} | p_value(seen, null)))
         rows.append(("mocks", {"model": model} | each))
-    averages = average_shares(dict.fromkeys(mocks, 0.0), study.model_prior)
+    with_w = {model: share for model, share in study.model_prior.items() if study.has_w(model)}
+    averages = average_shares(dict.fromkeys(mocks, 0.0), with_w)
     if REFERENCE in mocks and AVERAGE_WITHOUT_LCDM in averages and (band["sd"] > _HELD).any():
         by_z = deviations(band["mean"].to_numpy() + 1, band["sd"].to_numpy())
-        null, name = largest_deviations(mocks, study.model_prior), {"model": AVERAGE_WITHOUT_LCDM}
+        null, name = largest_deviations(mocks, with_w), {"model": AVERAGE_WITHOUT_LCDM}
         peak = {"max_deviation": by_z.max(), "z": band["z"].iloc[by_z.argmax()]}
         chance = p_value(by_z.max(), null) | {"null_median": np.median(null)}
         rows.append(("false_alarm_deviation", name | peak | chance))

@@ -19,7 +19,7 @@ def pivot_redshift(cell: Cell, z_max: float) -> float | None:
     For CPL this is 1 / (1 + z) = 1 + cov(w0, wa) / var(wa), where w and wa are uncorrelated.
     """
     names = [p.name for p in cell.prior.dark_energy.parameters if p.sampled]
-    if len(names) != 2 or len(cell.weights) < _TRIALS:
+    if len(names) != 2 or not cell.prior.dark_energy.has_w(z_max) or len(cell.weights) < _TRIALS:
         return None
     z = np.expm1(np.linspace(0, np.log1p(z_max), _STEPS))
     rows = np.linspace(0, len(cell.weights) - 1, _TRIALS).astype(int)

@@ -53,7 +53,11 @@ def prior_plane(prior: Marginals) -> Reconstruction:
 def _posterior_plane(
     z: Array, cell: Cell, posterior: Marginals, prior: Marginals
 ) -> Reconstruction:
-    found = divergences(posterior, prior, cell.prior.dark_energy.w_limits(z[-1]))
+    """Of a model that has no w, only the divergence of its density from the prior's is used."""
+    if posterior.has_w:
+        found = divergences(posterior, prior, cell.prior.dark_energy.w_limits(z[-1]))
+    else:
+        found = {"kl_prior": from_prior(posterior, prior)}
     totals = {}
     for name, divergence in found.items():
         total = divergence.integrated(z, cell.prior, cell.samples, cell.weights)

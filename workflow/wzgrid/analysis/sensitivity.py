@@ -73,8 +73,9 @@ def _posterior_cut(usual: Checked | Failure, prior: Prior) -> float:
 
 def _result(main: Results, side: Study, model: str, combination: str) -> _Result:
     study, prior = main.study, side.prior(model, combination)
-    usual = {p.name: p.prior for p in study.prior(model, combination).sampled}
-    runs = groupby((p for p in prior.sampled if p.prior != usual[p.name]), attrgetter("prior"))
+    usual = {p.name: p.prior for p in study.prior(model, combination).parameters}
+    varied = (p for p in prior.parameters if p.prior != usual.get(p.name, p.prior))
+    runs = groupby(varied, attrgetter("prior"))
     changed = " and ".join(f"{', '.join(p.name for p in run)} {new}" for new, run in runs)
     own, lcdm = Results(side).outcome(model, combination), main.outcome(REFERENCE, combination)
     if isinstance(own, Failure):
@@ -125,6 +126,7 @@ def tabulate_sensitivity(study: Study) -> None:
                 rows.append(vars(one) | names | {"model": model} | change | share)
                 del rows[-1]["marginals"]
             for model, found in with_averages(marginals, ln_bayes, model_prior).items():
-                bands.append(w_columns(z, found) | names | {"model": model})
+                if found.has_w:
+                    bands.append(w_columns(z, found) | names | {"model": model})
     write_csv(study.layout.table("sensitivity"), pd.DataFrame(rows, columns=_COLUMNS), study)
     write_csv(study.layout.table("sensitivity_bands"), stacked(bands, _BAND_COLUMNS), study)

@@ -73,9 +73,10 @@ def combination_label(study: Study, combination: str) -> str:
     return " + ".join(study.sources[name].label for name in Combination(combination).names)
 
 
-def model_label(model: str) -> str:
-    name = ModelName(model)
-    return "+".join([_MODEL_LABELS.get(name.dark_energy, name.dark_energy), *name.extensions])
+def model_label(study: Study, model: str) -> str:
+    name = ModelName(model).dark_energy
+    label = study.definitions.written.get(name, {}).get("label") or _MODEL_LABELS.get(name, name)
+    return "+".join([label, *ModelName(model).extensions])
 
 
 def with_error(value: float, error: float) -> str:

@@ -21,6 +21,7 @@ from wzgrid.writeup.settings import prior_notes
 
 _CURVES = (
     "w",
+    "apparent_w",
     "density",
     "hubble",
     "comoving_distance",
@@ -121,9 +122,22 @@ class Samples:
         return getdist_samples(self.cell, self.cell.shown)
 
     def w(self, z: ArrayLike) -> Array:
-        """The equation of state."""
+        """The equation of state. It is NaN where a density has passed through zero."""
         distinct, order = _distinct(z)
-        return self.cell.history().w(distinct)[order]
+        history = self.cell.history()
+        w = history.w(distinct)
+        if not self.cell.prior.dark_energy.has_w(distinct[-1]):
+            w = np.where(history.density(distinct) > 0, w, np.nan)
+        return w[order]
+
+    def apparent_w(self, z: ArrayLike) -> Array:
+        """The w that an observer would infer who took today's matter to be conserved.
+
+        Without a coupling that is `w`. It is NaN beyond a zero of the density so inferred.
+        """
+        distinct, order = _distinct(z)
+        found = self.cell.history().apparent_w(distinct)
+        return self.w(z) if found is None else found[order]
 
     def density(self, z: ArrayLike) -> Array:
         """rho_DE(z) / rho_DE(0)."""
@@ -163,8 +177,11 @@ class Samples:
         mean = values @ weights
         sd = np.sqrt((values - mean[:, None]) ** 2 @ weights)
         levels = [weighted_quantiles(row, weights, list(QUANTILES.values())) for row in values]
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {"z": np.ravel(z), "mean": mean, "sd": sd}
             | dict(zip(QUANTILES, np.transpose(levels), strict=True))
             | ({"p_phantom": (values < -1) @ weights} if of == "w" else {})
         )
+        # Where w has a pole in some samples, its band would be a claim about the others alone.
+        table.loc[np.isnan(mean), table.columns[1:]] = np.nan
+        return table

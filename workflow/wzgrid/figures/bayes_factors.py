@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm
 
-from wzgrid.analysis.tables import FAILED, model_label
+from wzgrid.analysis.tables import FAILED
 from wzgrid.core.arrays import Array
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.figures.lettering import folded, text_width
@@ -40,7 +40,7 @@ def draw(view: View) -> Sheet:
     # Data that no model fits get no verdict.
     graded = np.where([[bool(view.mark(c))] for c in view.combinations], np.nan, values)
     names = [plain(folded(view.short_label(name), 3.2)) for name in view.combinations]
-    heads = [model_label(model) for model in models]
+    heads = [view.model_title(model) for model in models]
     if len(heads) > max(len(names), _MAX_COLUMNS):
         names, heads, values, graded = heads, names, values.T, graded.T
     # A long list continues in blocks side by side.

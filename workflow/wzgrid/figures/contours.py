@@ -4,7 +4,6 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from wzgrid.analysis.corners import SHARED, corner_of, own_parameters, set_by_prior, varying
-from wzgrid.analysis.tables import model_label
 from wzgrid.cosmology.basis import BASE, DERIVED
 from wzgrid.cosmology.parameters import Parameter
 from wzgrid.figures.sheet import Sheet
@@ -32,7 +31,7 @@ def _parameters(cells: list[Cell]) -> list[Parameter]:
 
 
 def draw(view: View) -> Sheet:
-    heading, total = model_label(view.model), len(view.study.combinations)
+    heading, total = view.model_name(view.model), len(view.study.combinations)
     if not view.finished:
         return Sheet.notice(heading, f"Every cell {FAILURE}")
     if len(view.combinations) < total:

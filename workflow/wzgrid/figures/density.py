@@ -5,15 +5,15 @@ import pandas as pd
 from matplotlib.ticker import LogLocator
 
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
-from wzgrid.analysis.tables import model_label
 from wzgrid.core.arrays import Range
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.figures.sheet import Sheet
 from wzgrid.figures.style import REDSHIFT, ink, shade_band
 from wzgrid.figures.view import View, where
 
+DENSITY_LABEL = r"$\rho_\mathrm{DE}(z)\,/\,\rho_\mathrm{DE}(0)$"
 _QUANTITIES = {
-    "rho": r"$\rho_\mathrm{DE}(z)\,/\,\rho_\mathrm{DE}(0)$",
+    "rho": DENSITY_LABEL,
     "om": "$Om(z)$",
     "q": "$q(z)$",
 }
@@ -40,12 +40,12 @@ def draw(view: View) -> Sheet:
     sheet = Sheet(view.data_label, (len(shown), len(_QUANTITIES)), (1.7, 1.5), (0.6, 0.35))
     for column, (name, ylabel) in enumerate(_QUANTITIES.items()):
         low, high = _extent([*shown.values(), lcdm], name)
-        logarithmic = name == "rho" and high > _LOGARITHMIC_ABOVE
+        logarithmic = name == "rho" and high > _LOGARITHMIC_ABOVE and low >= 0
         margin = 0.05 * (high - low) or 0.1
         limits = (low / 1.1, high * 1.1) if logarithmic else (low - margin, high + margin)
         limits = view.limits(name, limits)
         for row, (model, band) in enumerate(shown.items()):
-            last, title = row == len(shown) - 1, model_label(model) * (column == 1)
+            last, title = row == len(shown) - 1, view.model_title(model) * (column == 1)
             axes = sheet.axes(row * len(_QUANTITIES) + column, REDSHIFT * last, ylabel, title)
             shade_band(axes, band, f"{name}_")
             axes.plot(lcdm["z"], lcdm[f"{name}_q50"], "--", color=ink(), lw=0.7, label="ΛCDM")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wzgrid.analysis.tables import RESTARTS_AGREE, model_label
+from wzgrid.analysis.tables import RESTARTS_AGREE
 from wzgrid.cosmology.dark_energy.constant import Constant, CosmologicalConstant
 from wzgrid.cosmology.prior import Prior
 from wzgrid.figures.sheet import Sheet, column_room, name_columns
@@ -28,7 +28,7 @@ def draw(view: View) -> Sheet:
     ladder = sorted((m for m in rungs if rungs[m] is not None), key=lambda m: rungs[m] or 0)
     models = [*ladder, *(model for model in rungs if model not in ladder)]
     table, x = view.evidences.set_index("model").loc[models], np.arange(len(models))
-    labels = [model_label(model) for model in models]
+    labels = [view.model_title(model) for model in models]
     width = max(min(0.6 * len(models), 6.2), 0.15 * len(models), 2.8)
     bottom = 0.3 + column_room(labels, width / len(models))
     sheet = Sheet(view.data_label, (2, 1), (width, 1.5), (0, 0.1), top=0.1, bottom=bottom)

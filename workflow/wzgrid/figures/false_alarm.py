@@ -1,6 +1,6 @@
 """What simulations of LCDM give, with the observed values marked."""
 
-from wzgrid.analysis.tables import model_label, with_error
+from wzgrid.analysis.tables import with_error
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.figures.sheet import Sheet, grid_shape
 from wzgrid.figures.style import ACCENT, LN_BAYES
@@ -27,9 +27,8 @@ def draw(view: View) -> Sheet:
     heading = f"{view.data_label}, against {count:.0f} simulations of ΛCDM"
     sheet = Sheet(heading, shape, size, (0.45, 0.85), top=0.42)
     for index, (row, column, xlabel) in enumerate(panels):
-        title = (
-            f"{model_label(row['model'])}\n$p$ = {with_error(row['p_value'], row['p_value_err'])}"
-        )
+        chance = with_error(row["p_value"], row["p_value_err"])
+        title = f"{view.model_title(row['model'])}\n$p$ = {chance}"
         axes = sheet.axes(index, xlabel, "Mocks" * (index % shape[1] == 0), title)
         simulated = where(mocks, model=row["model"])[column].dropna()
         axes.hist(simulated, 30, histtype="stepfilled", color="0.75", label="ΛCDM mocks")

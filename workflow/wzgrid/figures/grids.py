@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 
 from wzgrid.analysis.planes import Reconstruction
-from wzgrid.analysis.tables import FAILED, model_label
+from wzgrid.analysis.tables import FAILED
 from wzgrid.figures.lettering import SMALL, wrapped
 from wzgrid.figures.sheet import LINE, Sheet, grid_shape
 from wzgrid.figures.style import REDSHIFT, WARNING, plain
@@ -19,7 +19,7 @@ def plane_grid(
     width = min(max(5.9 / columns - 0.12, 1.35), 2.9)
     titles = [wrapped(view.short_label(combination), width / SMALL) for combination in combinations]
     room = SMALL * LINE * max(map(len, titles)) + 0.12
-    heading = f"{model_label(view.model)}: {subject}\n{view.key}"
+    heading = f"{view.model_name(view.model)}: {subject}\n{view.key}"
     sheet = Sheet(heading, shape, (width, 0.7 * width), (0.14, room), right=right, top=room)
     panels = []
     for index, (combination, title) in enumerate(zip(combinations, titles, strict=True)):

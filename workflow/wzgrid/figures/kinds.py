@@ -39,6 +39,8 @@ class Kind:
     """Whether it has something to show of LCDM alone."""
     needs_free_w: bool = False
     """Whether the default run leaves it out for LCDM with extensions, whose w is -1 too."""
+    beyond_w: bool = False
+    """Whether the default run draws it only for a coupling, or a density that reaches zero."""
 
 
 _DATA, _MODEL, _CELL = ("combination",), ("model",), ("combination", "model")
@@ -60,6 +62,7 @@ KINDS = {
     "evidence_by_nodes": Kind("Evidence against nodes", per=_DATA),
     "phantom": Kind("P(w below −1) and crossing", ("bands", "crossing"), _DATA, needs_free_w=True),
     "density": Kind("Dark energy density, Om(z) and q(z)", ("bands",), _DATA),
+    "expansion": Kind("Density, H(z) and apparent w", ("bands",), _CELL, beyond_w=True),
     "residuals": Kind(
         "Residuals from ΛCDM", ("residuals", "residual_bands"), _DATA, shows_lcdm=True
     ),
@@ -88,12 +91,16 @@ def figure_stem(study: Study, name: str, model: str, combination: str) -> str:
 
 def models_of(study: Study, name: str) -> list[ModelName]:
     """Those that a kind can show."""
-    return [model for model in study.models if KINDS[name].shows_lcdm or model != REFERENCE]
+    kind = KINDS[name]
+    models = [model for model in study.models if kind.shows_lcdm or model != REFERENCE]
+    return [model for model in models if study.has_w(model)] if kind.needs_free_w else models
 
 
 def models_drawn(study: Study, name: str) -> list[ModelName]:
     """Those for which a target asks for it."""
     shown, any_w = models_of(study, name), not KINDS[name].needs_free_w
+    if KINDS[name].beyond_w:
+        return [model for model in shown if study.definitions.dark_energy(model).obstacle]
     return [model for model in shown if any_w or model.dark_energy != REFERENCE]
 
 
@@ -101,9 +108,10 @@ def grid_model(study: Study) -> ModelName:
     """The model of figures that show just one: `figures.model`, or the last whose w is free."""
     chosen = ModelName(study.config["figures"]["model"]).canonical
     others = [model for model in study.models if model != REFERENCE]
+    others = [model for model in others if study.has_w(model)]
     named = [model for model in others if model.canonical == chosen]
     free = [model for model in others if model.dark_energy != REFERENCE]
-    return (named or free or study.models)[-1]
+    return (named or free or others or study.models)[-1]
 
 
 def combinations_of(study: Study, name: str, combination: str) -> list[Combination]:

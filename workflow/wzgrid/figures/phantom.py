@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM
-from wzgrid.analysis.tables import model_label
 from wzgrid.figures.lettering import text_width
 from wzgrid.figures.sheet import LINE, Sheet
 from wzgrid.figures.style import MUTED, REDSHIFT, ink, name_rows, series
@@ -37,7 +36,7 @@ def draw(view: View) -> Sheet:
         free.pop(AVERAGE_WITHOUT_LCDM, None)
     if not free:
         return Sheet.notice(view.data_label, "No model with a result lets w leave −1.")
-    labels, count = [*map(model_label, free)], len(free.keys() - _AVERAGES)
+    labels, count = [*map(view.model_title, free)], len(free.keys() - _AVERAGES)
     size, gap = (2.3, max(2.0, LINE * len(free))), (text_width(labels) + 0.15, 0)
     sheet = Sheet(view.data_label, (1, 2), size, gap, right=0.8)
     curves = sheet.axes(0, REDSHIFT, "$P(w < -1)$")
@@ -49,7 +48,7 @@ def draw(view: View) -> Sheet:
         line, width = _AVERAGES.get(model, "-"), 1.5 if model in _AVERAGES else 0.9
         found = band["p_phantom"].mask(band["one_sided"] == 1)
         (curve,) = curves.plot(band["z"], found, line, color=colour, lw=width)
-        entries[model_label(model) if named else "Each model"] = curve
+        entries[view.model_title(model) if named else "Each model"] = curve
         if named:
             curves.plot(band["z"], band["prior_p_phantom"], ":", color=colour, lw=0.8)
         _crossing(intervals, index, where(crossings, model=model).iloc[0], colour)

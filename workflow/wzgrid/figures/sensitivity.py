@@ -2,7 +2,7 @@
 
 from wzgrid.analysis.planes import AVERAGE, AVERAGE_WITHOUT_LCDM
 from wzgrid.analysis.sensitivity import IMPOSSIBLE
-from wzgrid.analysis.tables import FAILED, model_label
+from wzgrid.analysis.tables import FAILED
 from wzgrid.figures.lettering import text_width
 from wzgrid.figures.sheet import Sheet
 from wzgrid.figures.style import (
@@ -25,12 +25,12 @@ def draw(view: View) -> Sheet:
     table, bands = view.table("sensitivity"), view.table("sensitivity_bands")
     variations = list(dict.fromkeys([*table["variation"], *bands["variation"]]))
     models = {model: row for row, model in enumerate(view.study.models)}
-    labels = [model_label(model) for model in models]
+    labels = [view.model_title(model) for model in models]
     size, left = (2.8, max(1.7, 0.3 * len(view.others))), max(text_width(labels) + 0.15, 0.6)
     sheet = Sheet(view.data_label, (2, 2), size, (left + 0.05, 0.72), left=left)
     factors, shares = sheet.axes(0, LN_BAYES), sheet.axes(1, "Posterior probability of the model")
     averages = {
-        model: sheet.axes(index, REDSHIFT, "$w(z)$", f"{model_label(model)}: central {share}")
+        model: sheet.axes(index, REDSHIFT, "$w(z)$", f"{view.model_title(model)}: central {share}")
         for index, (model, (share, _, _)) in enumerate(_INTERVALS.items(), start=2)
     }
     for number, variation in enumerate(variations):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wzgrid.analysis.tables import NO_FIT, model_label, read_table
+from wzgrid.analysis.tables import NO_FIT, read_table
 from wzgrid.figures.lettering import folded, text_width
 from wzgrid.figures.sheet import Sheet
 from wzgrid.figures.style import dodged, name_rows, plain, reference_line, series, stripe_rows
@@ -34,7 +34,9 @@ def draw(view: View) -> Sheet:
             own, style = where(table, model=model), series(number, len(models))
             y = own["row"] + dodged(number, len(models))
             errors = None if column == "sigma" else own[f"{column}_err"]
-            axes.errorbar(own[column], y, xerr=errors, ls="", label=model_label(model), **style)
+            axes.errorbar(
+                own[column], y, xerr=errors, ls="", label=view.model_title(model), **style
+            )
         stripe_rows(axes, len(pairs))
         reference_line(axes, 0, vertical=True)
         name_rows(axes, [plain(label) * (not index) for label in labels])

@@ -20,6 +20,7 @@ from wzgrid.cosmology.model import REFERENCE
 from wzgrid.figures.kinds import Kind, Scope
 from wzgrid.figures.lettering import legible, text_width
 from wzgrid.figures.sheet import Sheet
+from wzgrid.figures.style import plain
 from wzgrid.inference.cell import Cell
 from wzgrid.study.combination import Combination
 from wzgrid.study.grid import Study
@@ -96,13 +97,22 @@ class View:
         sources = (self.study.sources[name] for name in Combination(combination).names)
         return " + ".join(one.label if legible(one.label) else one.name for one in sources)
 
+    def model_name(self, model: str) -> str:
+        """Give a model's label as plain text, or its name if the fonts lack a letter of that."""
+        label = model_label(self.study, model)
+        return label if legible(label) else model
+
+    def model_title(self, model: str) -> str:
+        """Give the same for matplotlib, which would read mathtext in it."""
+        return plain(self.model_name(model))
+
     @property
     def data_label(self) -> str:
         return self.label(self.combination)
 
     @property
     def cell_label(self) -> str:
-        return f"{model_label(self.model)}: {self.data_label}"
+        return f"{self.model_name(self.model)}: {self.data_label}"
 
     def failed_cell(self) -> Sheet:
         return Sheet.notice(self.cell_label, f"This cell {FAILURE}")
@@ -120,7 +130,7 @@ class View:
             return "No model fits these data."
         if self.model == REFERENCE:
             return "ΛCDM does not fit these data."
-        return f"Neither {model_label(self.model)} nor ΛCDM fits these data."
+        return f"Neither {self.model_name(self.model)} nor ΛCDM fits these data."
 
     def origin(self, combinations: Iterable[str]) -> str:
         return origin_note(self.study, {n for c in combinations for n in Combination(c).names})
@@ -134,7 +144,9 @@ class View:
         if self._unfitted:
             found.append(f"{NO_FIT_MARK} " * ("combination" not in self.kind.per) + self._no_fit())
         if self.kind.scope == Scope.STUDY and self.kind.per:
-            failed = [*map(model_label, self.evidences["model"][self.evidences["status"] != OK])]
+            failed = [
+                *map(self.model_name, self.evidences["model"][self.evidences["status"] != OK])
+            ]
             named = ", ".join(failed) if len(failed) <= _MOST_NAMED else f"{len(failed)} models"
             found += [f"{named} {FAILURE}"] * bool(failed)
         return found

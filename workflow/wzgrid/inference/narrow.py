@@ -30,6 +30,9 @@ def _prior_ratio(narrow: Prior, wide: Prior, points: Parameters, size: int) -> A
 def narrowed(wide: Cell, spec: CellSpec) -> Cell | None:
     """None if the new prior reaches past the old one, or too few samples lie in it."""
     prior, points = spec.prior, wide.points()
+    # A process's amplitude may be held at another value, and its length sets how many modes it has.
+    if prior.fixed != wide.prior.fixed or prior.names != wide.prior.names:
+        return None
     pairs = zip(prior.sampled, wide.prior.sampled, strict=True)
     if any(new.bounds[0] < old.bounds[0] or new.bounds[1] > old.bounds[1] for new, old in pairs):
         return None

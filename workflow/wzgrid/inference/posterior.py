@@ -32,7 +32,7 @@ def prior_volume(prior: Prior, rng: np.random.Generator, size: int = 16_384) -> 
     """The share of the box that the prior keeps, and the error on its logarithm."""
     kept = drawn = 0
     # A model that must be solved for at each draw costs ten to a hundred times as much.
-    error = 0.007 if prior.dark_energy.uses_matter or prior.dark_energy.obstacle else 0.003
+    error = 0.007 if prior.dark_energy.is_costly else 0.003
     while drawn < size or (drawn < 64 * size and drawn - kept > error**2 * drawn * kept):
         kept += int(inside_prior(prior, prior.draw(BLOCK, rng)).sum())
         drawn += BLOCK

@@ -164,6 +164,10 @@ class Study:
             )
         return self._known[key]
 
+    def has_w(self, model: str) -> bool:
+        """Say whether a model's w is finite wherever it is tabulated."""
+        return self.definitions.dark_energy(model).has_w(self.z_max)
+
     def specs(self, model: str) -> list[CellSpec]:
         return [self.spec(m, combination) for m, combination in self.cells if m == model]
 

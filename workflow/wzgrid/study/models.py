@@ -9,6 +9,7 @@ from wzgrid.core.arrays import Range
 from wzgrid.core.errors import WzgridError
 from wzgrid.cosmology.basis import BASE, PLANCK_2018, Basis
 from wzgrid.cosmology.dark_energy.catalogue import BUILT_IN, dark_energy_model
+from wzgrid.cosmology.dark_energy.coupling import Coupled
 from wzgrid.cosmology.dark_energy.model import DarkEnergyModel, Ranges
 from wzgrid.cosmology.dark_energy.nodal import through
 from wzgrid.cosmology.dark_energy.physical import PHYSICAL
@@ -125,6 +126,8 @@ class Models:
         extensions = [
             e.parameter for n, e in EXTENSIONS.items() if n in [*values, *name.extensions]
         ]
+        if isinstance(dark_energy, Coupled) and values.keys() >= {"H0", "omch2"}:
+            raise WzgridError("with a coupling, give omegam beside H0, or omch2 beside theta.")
         basis, usual = _true_basis(values)
         others = (*(BASE[n] for n in basis.sampled), *extensions, *nuisance)
         usual |= {p.name: p.in_lcdm or 0.0 for p in extensions}

@@ -101,8 +101,6 @@ def _check_perturbations(study: Study) -> None:
         dark_energy = study.prior(model, combination).dark_energy
         if needy := [one.name for one in study.likelihoods(combination) if one.basis.has_amplitude]:
             dark_energy.require_perturbations(f"{model} cannot be fitted to {needy[0]}")
-        if dark_energy.obstacle:
-            raise WzgridError(f"{model} has {dark_energy.obstacle}, which no table can show.")
         if study.theory == TheoryKind.CAMB and dark_energy.obstacle:
             raise WzgridError(
                 f"theory: camb cannot take {model}, which has {dark_energy.obstacle}. Leave "

@@ -11,7 +11,6 @@ from wzgrid.core.roots import nearest_roots, rising_roots
 from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.dark_energy.contents import USUAL_HUBBLE
 from wzgrid.cosmology.dark_energy.history import FluidHistory, History
-from wzgrid.cosmology.dark_energy.model import CambForm
 from wzgrid.cosmology.extensions.curvature import CURVATURE
 from wzgrid.cosmology.extensions.extension import Extension
 from wzgrid.cosmology.prior import Prior
@@ -240,9 +239,7 @@ def inside_prior(prior: Prior, points: Parameters) -> Array:
     """Which points the restricted prior keeps, at half the cost of solving for H0."""
     allowed = prior.dark_energy.allows(points)
     with np.errstate(invalid="ignore"):
-        model = prior.dark_energy
-        plain = not (prior.limits or model.uses_matter or model.camb_form == CambForm.NONE)
-        if not (plain and prior.basis.solves_hubble):
+        if prior.limits or prior.dark_energy.is_costly or not prior.basis.solves_hubble:
             return Background.of(prior, points).valid & allowed
         cold, grid = points["ombh2"] + points["omch2"], grid_for(prior)
         fluids = Fluids(prior.history(points), prior.extensions, points, cold, grid.z)
@@ -250,12 +247,22 @@ def inside_prior(prior: Prior, points: Parameters) -> Array:
         return scale.reaches(points["theta"], prior.hubble_range) & allowed
 
 
+def kept_points(prior: Prior, points: Parameters) -> Parameters:
+    """Keep the draws that lie inside the prior, with what `with_matter` adds, in one solve."""
+    if not (prior.dark_energy.uses_matter and prior.basis.solves_hubble):
+        return select(points, inside_prior(prior, points))
+    found = Background.of(prior, points)
+    return select(points | _today(found), found.valid & prior.dark_energy.allows(points))
+
+
+def _today(found: Background) -> Parameters:
+    return {"omegam": found.matter_fraction.astype(float), "H0": found.hubble_today.astype(float)}
+
+
 def with_matter(prior: Prior, points: Parameters) -> Parameters:
     """Add `omegam` and H0 to draws from the prior, if their history needs them."""
     if prior.dark_energy.uses_matter and prior.basis.solves_hubble:
-        found = Background.of(prior, points)
-        today = {"omegam": found.matter_fraction, "H0": found.hubble_today}
-        return points | {name: values.astype(float) for name, values in today.items()}
+        return points | _today(Background.of(prior, points))
     return points
 
 

@@ -29,7 +29,7 @@ def universe_at(prior: Prior, point: dict[str, float]) -> Universe | None:
     values = PLANCK_2018 | {"H0": 70.0} | {name: float(points[name][0]) for name in given}
     values.pop("rdrag", None)
     theta, matter = values.pop("theta"), values.pop("omegam", None)
-    if model.uses_matter or model.camb_form == CambForm.NONE:
+    if model.is_costly:
         # The fast theory says whether the universe exists, and which of several it is.
         fast = Background.of(prior, points)
         if not fast.valid[0]:
@@ -84,7 +84,7 @@ def _with_theta(
     prior: Prior, points: Parameters, values: dict[str, float], theta: float, hubble: float
 ) -> Universe:
     """Solve for H0 by secant steps from a guess, with a new history at each."""
-    tried = []
+    tried: list[tuple[float, float]] = []
     for _ in range(_SECANT_STEPS):
         trial = with_hubble(prior, points, np.array([hubble]))
         universe = _solved(prior, trial, values | {"H0": hubble})
@@ -92,7 +92,7 @@ def _with_theta(
         if abs(excess) < _THETA_TOLERANCE:
             return universe
         tried.append((np.log(hubble), excess))
-        run, rise = np.subtract(*tried[-2:]) if len(tried) > 1 else (1, THETA_SLOPE)
+        run, rise = np.subtract(tried[-1], tried[-2]) if len(tried) > 1 else (1, THETA_SLOPE)
         hubble *= np.exp(-excess * run / rise)
     raise WzgridError(f"The exact search for H0 did not settle at {point_at(points, 0)}.")
 

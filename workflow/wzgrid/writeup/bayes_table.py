@@ -27,7 +27,7 @@ def missing(answer: Answer) -> str:
     """Why it has no Bayes factor; empty if it has one."""
     if answer.failed:
         return FAILED
-    return f"{model_label(REFERENCE)} {FAILED}" if answer.lcdm.status == FAILED else ""
+    return f"ΛCDM {FAILED}" if answer.lcdm.status == FAILED else ""
 
 
 def _entry(answer: Answer | None, with_fit: bool) -> Printed:
@@ -45,7 +45,7 @@ def _entry(answer: Answer | None, with_fit: bool) -> Printed:
 def bayes_table(answers: Answers, with_fit: bool) -> PrintedTable:
     study = answers.study
     rivals = [model for model in study.models if model != REFERENCE]
-    rows = [[words(text) for text in ("Data", *map(model_label, rivals))]]
+    rows = [[words(text) for text in ("Data", *(model_label(study, m) for m in rivals))]]
     for combination, found in answers.by_combination.items():
         by_model = {answer.model: answer for answer in found}
         entries = (_entry(by_model.get(model), with_fit) for model in rivals)

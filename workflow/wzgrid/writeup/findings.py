@@ -63,7 +63,10 @@ def conclusion(answers: Answers, combination: str) -> str:
         only = "the only model" + " that did not fail" * (len(found) > 1)
         return f"ΛCDM, {only}, has ln Z = {with_error(lcdm.evidence.ln_z, lcdm.evidence.ln_z_err)}."
     best = max(rivals, key=lambda one: one.evidence.ln_bayes)
-    name, factor = model_label(best.model), f"ln B = {bayes_factor(best.evidence).text}"
+    name, factor = (
+        model_label(answers.study, best.model),
+        f"ln B = {bayes_factor(best.evidence).text}",
+    )
     if verdict(best) == "none":
         return f"The data do not choose between ΛCDM and its best rival, {name} ({factor})."
     grade = f"{factor}, {verdict(best).split()[0]} on the Jeffreys scale"
@@ -91,7 +94,7 @@ def answer_grid(answers: Answers, combination: str) -> Grid:
     header = ["Model", "Its parameters", *(symbol(p).text for p in shared)]
     header += [*(entry.text for entry in COMPARISON_HEADER), "Jeffreys scale", "Probability"]
     rows = [
-        [model_label(one.model), one.equations(one.own).text]
+        [model_label(answers.study, one.model), one.equations(one.own).text]
         + [entry.text for entry in (*map(one.estimate, shared), *against_lcdm(one))]
         + [verdict(one), share]
         for one, share in zip(found, _probabilities(answers, combination), strict=True)
@@ -139,7 +142,7 @@ def caveats(answers: Answers, combination: str) -> list[str]:
             *_prior_remarks(answers, one, [*one.own, *shared]),
             *_fit_remarks(one),
         ):
-            models.setdefault(remark, []).append(model_label(one.model))
+            models.setdefault(remark, []).append(model_label(answers.study, one.model))
     return [
         f"In {'every model' if len(names) == len(found) > 1 else _listed(names)}, {remark}"
         for remark, names in models.items()
@@ -158,13 +161,13 @@ def grid_findings(answers: Answers, kl: pd.DataFrame) -> list[str]:
             f"Of {len(rivals)} Bayes factors{' on data that a model fits' * bool(answers.unfitted)}"
             f", {sides[0]} favour the model, {sides[1]} favour ΛCDM and "
             f"{len(rivals) - sum(sides)} favour neither. The highest is {best.ln_bayes:+.2f}, for "
-            f"{model_label(best.model)} on {answers.label(best.combination)}."
+            f"{model_label(answers.study, best.model)} on {answers.label(best.combination)}."
         )
         if len(gains := kl[kl["combination"].isin(sound["combination"]) & (kl["kl_prior"] > 0)]):
             gain = extreme(gains, "kl_prior")
             lines.append(
                 f"The most that any model learns about w(z) is {gain.kl_prior:.2f} nats: "
-                f"{model_label(gain.model)}, from {answers.label(gain.combination)}."
+                f"{model_label(answers.study, gain.model)}, from {answers.label(gain.combination)}."
             )
     if evidences["ln_z"].isna().all():
         return lines

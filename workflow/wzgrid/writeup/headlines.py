@@ -32,7 +32,7 @@ def _first(lines: list[str], count: int, noun: str) -> list[str]:
     return [*lines[: count - 1], f"... and {len(lines) - count + 1} more {noun}."]
 
 
-def _line(one: Answer, found: list[Answer], width: int) -> str:
+def _line(one: Answer, found: list[Answer], name: str) -> str:
     measured = [p for p in (*one.own, *shared_parameters(found)) if one.measures(p)]
     parts = [words(missing(one))]
     if one.is_rival and not missing(one):
@@ -40,15 +40,17 @@ def _line(one: Answer, found: list[Answer], width: int) -> str:
         grade = words(f" ({verdict(one)})" if verdict(one) not in ("", "none") else "")
         parts = [words("ln B = ") + factor + grade, words("Δχ² ") + gain, sigma]
     text = joined([*parts, one.equations(measured[:_MOST_PARAMETERS])]).text
-    return f"  {model_label(one.model):<{width}}  {text}".rstrip()
+    return f"  {name}  {text}".rstrip()
 
 
 def _combination(answers: Answers, combination: str, room: int) -> list[str]:
     found = answers.by_combination[combination]
     if len(found) >= room:
         found = sorted(found, key=lambda one: float("inf") if one.failed else -one.evidence.ln_z)
-    width = max(len(model_label(one.model)) for one in found)
-    lines = _first([_line(one, found, width) for one in found], room - 1, "models")
+    names = {one.model: model_label(answers.study, one.model) for one in found}
+    width = max(map(len, names.values()))
+    lines = [_line(one, found, names[one.model].ljust(width)) for one in found]
+    lines = _first(lines, room - 1, "models")
     return [f"{answers.label(combination)}: {conclusion(answers, combination)}", *lines]
 
 

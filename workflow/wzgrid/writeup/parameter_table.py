@@ -61,7 +61,7 @@ def printed_parameters(answers: Answers) -> PrintedTable:
         return [answer.estimate(p) if key in held else Printed() for key, p in own.items()]
 
     rows = [
-        [words(model_label(answer.model)), words(answers.label(answer.evidence.combination))]
+        [words(model_label(study, answer.model)), words(answers.label(answer.evidence.combination))]
         + [*map(answer.estimate, shared), *own_entries(answer), *against_lcdm(answer)]
         for answer in sorted(answers.every, key=lambda answer: order[answer.model])
     ]

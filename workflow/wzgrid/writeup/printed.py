@@ -155,3 +155,10 @@ class PrintedTable:
         lines = [*opening, r"\hline", header, r"\hline", *body, r"\hline", *notes]
         # Formulas that touch become one.
         return re.sub(r"(?<!\\)\$\$", "", "\n".join([*lines, r"\end{tabular}", ""]))
+
+
+def chance(probability: float) -> str:
+    """Print a probability, but never as certain."""
+    if not 0.005 < probability < 0.995:
+        return "over 0.99" if probability > 0.5 else "under 0.01"
+    return f"{probability:.2f}"

@@ -6,6 +6,7 @@ import pandas as pd
 
 from wzgrid.analysis.claims import STATEMENTS
 from wzgrid.analysis.tables import FAILED, model_label
+from wzgrid.study.grid import Study
 from wzgrid.writeup.document import Block
 from wzgrid.writeup.findings import extreme, rows_of
 
@@ -39,13 +40,13 @@ def paper_findings(table: pd.DataFrame) -> Iterator[Block]:
     yield claims
 
 
-def desi_findings(table: pd.DataFrame) -> str:
+def desi_findings(study: Study, table: pd.DataFrame) -> str:
     text = f"desi_comparison.csv sets {table['ours'].count()} of our numbers beside DESI's."
     if len(means := table.dropna(subset="difference_sigma")):
         far = extreme(means.assign(gap=means["difference_sigma"].abs()), "gap")
         text += (
             f" Means differ by at most {far.gap:.2f} of the published error, for {far.quantity} in "
-            f"{model_label(far.model)} on {far.desi_data}."
+            f"{model_label(study, far.model)} on {far.desi_data}."
         )
     if len(gains := rows_of(table, quantity="delta_chi2")["difference"].dropna()):
         text += f" Δχ² differs by at most {gains.abs().max():.2f}."

@@ -46,4 +46,5 @@ def prior_notes(prior: Prior) -> list[str]:
     ranges = {p.name: p.edges for p in prior.others if p.edges} | prior.derived_ranges
     chosen = {name: x for name, x in ranges.items() if tuple(x) != usual.get(name, tuple(x))}
     held = f"held at {_held(prior.fixed)}" if prior.fixed else ""
-    return [note for note in (held, _ranges(chosen)) if note]
+    assumed = prior.dark_energy.assumption if prior.basis.has_amplitude else ""
+    return [note for note in (held, _ranges(chosen), assumed) if note]

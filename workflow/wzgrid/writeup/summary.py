@@ -21,8 +21,10 @@ from wzgrid.writeup.findings import (
     failed_cells,
     grid_findings,
     misfits,
+    rows_of,
 )
 from wzgrid.writeup.parameter_table import LEGEND
+from wzgrid.writeup.physics import hidden_findings, model_notes
 from wzgrid.writeup.prior_rows import model_prior_rows
 from wzgrid.writeup.published import desi_findings, paper_findings
 from wzgrid.writeup.settings import summary_notes
@@ -52,7 +54,7 @@ def _combination(answers: Answers, combination: str, level: int) -> Iterator[Blo
     yield Heading(answers.label(combination), level)
     yield conclusion(answers, combination)
     yield answer_grid(answers, combination)
-    yield caveats(answers, combination)
+    yield caveats(answers, combination) + model_notes(answers.study, answers.evidences, combination)
 
 
 def _answer(answers: Answers, detailed: list[str], options: str) -> Iterator[Block]:
@@ -70,7 +72,8 @@ def _answer(answers: Answers, detailed: list[str], options: str) -> Iterator[Blo
         yield from _combination(answers, combination, 2)
         ln_z = finished_evidences(answers.evidences, combination)
         led = {one.model for one in answers.by_combination[combination] if one.is_led_by_prior}
-        lines = shape_findings(bands, crossing, ln_z, combination, led)
+        lines = shape_findings(study, bands, crossing, ln_z, combination, led)
+        lines += hidden_findings(study, bands, crossing, combination)
         if lines and combination not in answers.unfitted:
             yield Heading("The shape of w(z)", 3)
             yield lines
@@ -107,7 +110,7 @@ def summary(study: Study, options: str) -> Iterator[Block]:
         yield "Bayes factors depend on these priors, each renormalised after any restriction."
         yield Grid(["Parameter", "Prior", "Models"], priors)
     yield LEGEND
-    if lines := grid_findings(answers, read_table(study, "kl")):
+    if lines := grid_findings(answers, rows_of(read_table(study, "kl"), of="w")):
         yield Heading("The whole grid")
         yield lines
     if paper_combinations(study):
@@ -115,7 +118,7 @@ def summary(study: Study, options: str) -> Iterator[Block]:
         yield from paper_findings(read_table(study, "paper_comparison"))
     if desi_cells(study):
         yield Heading("Beside DESI DR2")
-        yield desi_findings(read_table(study, "desi_comparison"))
+        yield desi_findings(study, read_table(study, "desi_comparison"))
     yield from _named_targets(study, options)
     if others := [combination for combination in study.combinations if combination not in detailed]:
         yield Heading("The other combinations")

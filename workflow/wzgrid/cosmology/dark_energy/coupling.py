@@ -148,7 +148,8 @@ class Coupled(Defined):
         own, contents = self.own(points), contents_today(points)
         today = np.maximum(contents[Share.DARK_MATTER], 1e-6), contents[Share.DARK_ENERGY]
         if self._is_linear:
-            densities = _closed_form(*self._coefficients(own), self.w_formula(own), *today)
+            alpha, beta = self._coefficients(own)
+            densities = _closed_form(alpha, beta, self.w_formula(own), *today)
             least = densities(_SIGN_TESTS)[0].min(axis=0)
             lasts, faulty = least > 0, np.isnan(least)
         else:
@@ -265,9 +266,10 @@ class _Exchanged(History):
         w = self.model.w_formula(self.points | {"z": z[:, None], "a": 1 / (1 + z[:, None])})
         return np.broadcast_to(w, (len(z), len(self.solved))).round(10)
 
-    def apparent(self, z: Array) -> tuple[Array, Array]:
+    def apparent_w(self, z: Array) -> Array:
         """Count as dark energy whatever is not today's matter times (1 + z)^3."""
         matter, density = self._at(z)
         total = density + (matter - self._ends[0][0]) * (1 + z[:, None]) ** 3
-        with np.errstate(all="ignore"):
-            return total / self._ends[1][0], self.w(z) * density / total
+        # Beyond its first zero, a w would be on another branch.
+        positive = np.logical_and.accumulate(total > 0)
+        return np.where(positive, self.w(z) * density / np.where(positive, total, 1), np.nan)

@@ -41,7 +41,7 @@ class Curve(Defined):
 
     def defined(self, log_density: Array, points: Parameters) -> Array:
         """Pass on a density, unless it has a hole that was too small for vetting to find."""
-        lost = np.isnan(log_density).any(axis=0)
+        lost = np.asarray(np.isnan(log_density).any(axis=0))
         self.require_sound(lost, points, "w is not finite, or the density not positive,")
         return log_density
 

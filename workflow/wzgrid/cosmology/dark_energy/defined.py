@@ -104,6 +104,8 @@ class Defined(DarkEnergyModel):
         matters = np.linalg.norm(slopes, axis=0) > 1e-8
         if np.linalg.matrix_rank(slopes[:, matters], tol=1e-9) < matters.sum():
             return self
+        # Where a parameter acts through its square, the search only creeps towards zero.
+        at = np.where(np.abs(at) < 10 * steps, 0, at) if np.abs(offset[:, 0]).max() > 1e-12 else at
         found = {
             p.name: round(float(x), 5) + 0.0 for p, x, m in zip(free, at, matters, strict=True) if m
         }

@@ -15,6 +15,7 @@ _STEP, _MOST_STEP = 1e-5, 3e-3
 _RESOLVED = 1e-9
 """The least share of E2 that can be told from rounding."""
 _JUMP_Z = np.expm1(np.log1p(RECOMBINATION_Z) * np.linspace(0, 1, 33) ** 2)[:, None]
+_ZERO_Z, _NEAR_ZERO = np.expm1(np.linspace(0, 2.5, 251)), 1e-3
 _ZOOMS, _ZOOM_POINTS = 7, 5
 
 
@@ -37,6 +38,19 @@ class DensityCurve(Curve):
     @property
     def exclusion(self) -> str:
         return "H² ≤ 0" if self.signed else ""
+
+    def has_w(self, z_max: float) -> bool:
+        return z_max < self._first_zero
+
+    @cached_property
+    def _first_zero(self) -> float:
+        """A redshift just short of the lowest at which a density of the prior comes to zero."""
+        if not self.signed:
+            return np.inf
+        density = self.relative_density(_ZERO_Z, self.own(self.probes))
+        dips = np.diff(density, axis=0, append=density[-1:]) > 0
+        reached = ((density <= 0) | (dips & (density < _NEAR_ZERO))).any(axis=1)
+        return _ZERO_Z[reached.argmax() - 1] if reached.any() else np.inf
 
     def density(self, z: Array, points: Parameters) -> Array:
         """Give rho_DE up to a factor, element by element."""
@@ -96,7 +110,7 @@ class RateCurve(DensityCurve):
 
     @property
     def assumption(self) -> str:
-        return "a smooth fluid in general relativity, with the expansion that its E2 gives"
+        return "assumed to be a smooth fluid in general relativity, with the expansion of its E2"
 
     def density(self, z: Array, points: Parameters) -> Array:
         matter = points[MATTER] * (1 + z) ** 3

@@ -1,6 +1,8 @@
 """What a dark energy model makes of a batch of points: N histories of its density."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -60,9 +62,12 @@ class History(ABC):
         """Give ln|rho_DE(z) / rho_DE(0)|, at least as precise as asked."""
         return np.log(np.abs(self.density(z)).clip(1e-300, 1e300))
 
-    def apparent(self, z: Array) -> tuple[Array, Array]:
-        """Give the density and w that H(z) implies if dark matter is taken to be conserved."""
-        return self.density(z), self.w(z)
+    def apparent_w(self, z: Array) -> Array | None:
+        """Give the w that H(z) implies if today's matter is taken to be conserved, where it is not.
+
+        It is NaN where the density that such an observer infers is not positive.
+        """
+        return None
 
     @property
     def early_w(self) -> Array:
@@ -72,8 +77,7 @@ class History(ABC):
 
     def first_crossing(self, z_max: float) -> Array:
         """Find the lowest redshift below `z_max` at which w passes through -1, or NaN."""
-        z = np.linspace(0, z_max, _CROSSING_STEPS + 1)
-        return first_crossing(z, self.w(z))
+        return first_crossing(self.w, z_max)
 
 
 class FluidHistory(History):
@@ -92,8 +96,10 @@ class FluidHistory(History):
         return np.exp(np.clip(exponent, -_MOST_LOG, _MOST_LOG, out=exponent), out=exponent)
 
 
-def first_crossing(z: Array, w: Array) -> Array:
-    """Find where each column of w, on even steps in z, first passes through -1, or NaN."""
+def first_crossing(w_at: Callable[[Array], Any], z_max: float) -> Array:
+    """Find where each of a batch of w(z) first passes through -1, or NaN."""
+    z = np.linspace(0, z_max, _CROSSING_STEPS + 1)
+    w = w_at(z)
     # A w that is held at -1 is on neither side, whatever rounding says.
     sides, columns = (w < -1 - 5e-7, w > -1 + 5e-7), np.arange(w.shape[1])
     found = sides[0].any(axis=0) & sides[1].any(axis=0)

@@ -71,6 +71,10 @@ class DarkEnergyModel(Hints, ABC):
         """What it has that CAMB cannot take, in words."""
         return ""
 
+    def has_w(self, z_max: float) -> bool:
+        """Say whether w stays finite up to a redshift, all over the prior."""
+        return True
+
     def require_perturbations(self, subject: str) -> None:
         """Refuse spectra, lensing and growth for a model on which nothing could check them."""
         if self.camb_form == CambForm.NONE:
@@ -110,6 +114,11 @@ class DarkEnergyModel(Hints, ABC):
     def uses_matter(self) -> bool:
         """Whether `history` reads `omegam` or H0, which must then be solved for together."""
         return False
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether it takes a search to find each universe, or to find that there is none."""
+        return self.uses_matter or self.camb_form == CambForm.NONE
 
     @property
     def matter_range(self) -> Range:

@@ -15,6 +15,7 @@ MOST_W = 1000.0
 _LOG_Y = np.concatenate([np.linspace(0, 2.5, 51), np.linspace(2.5, END, 31)[1:]])
 _ROUND_Z = np.array([0.1, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0])
 _Z = np.union1d(np.expm1(_LOG_Y), _ROUND_Z)
+_HUGE = 1e30
 _TODAY = np.zeros((1, 1))
 _LATE = np.less_equal(_Z, _ROUND_Z[-1])
 _SUSPECTS, _ZOOMS, _ZOOM_POINTS = 64, 8, 17
@@ -44,7 +45,7 @@ def _scan(model: Curve, z: Array, points: Parameters, size: int) -> Array:
     today = model.density(_TODAY, points)
     _refuse(np.broadcast_to(today <= 0, (1, size)), _TODAY, points, "The density is not positive")
     if model.signed:
-        return np.where(np.isfinite(density), density / today / (1 + z) ** 3, 0)
+        return np.clip(density / (1 + z) ** 3, -_HUGE, _HUGE) / today
     _refuse((density < 0) | (density == 0) & late, z, points, "The density reaches zero")
     w = np.broadcast_to(model.w(z, points), shape)
     # One that fades away in the far past does no harm, though rounding swamps its slope.
