@@ -13,6 +13,12 @@ from wzgrid.inference.run import sample
 FORMULA = {"w": "w0 + wa * z**2 / (1 + z**2)", "parameters": {"w0": [-3, 1], "wa": [-3, 2]}}
 FORMULA |= {"require": "w0 + wa < 0"}
 _POINTS = 400_000
+_THREE_PARAMETERS = {
+    "potential": "(1 + cos(phi / f))**n",
+    "phi_initial": "f * angle",
+    "parameters": {"f": [0.2, 1], "angle": [0, 2], "n": [1, 3]},
+}
+_NONLINEAR = {"transfer": "xi * rho_c * rho_de / (rho_c + rho_de)", "parameters": {"xi": [-1, 1]}}
 
 
 def _point_seconds(model: str | dict, data: list[str]) -> float:
@@ -41,6 +47,24 @@ def python(clock: Clock) -> None:
         request("CPL", data).data()  # The download is not timed.
         cost = clock.python(f"fit('CPL', {data}, progress=False)")
         report(f"fit of CPL on {len(data)} data sets", f"{cost:.2f} spectra", target)
+
+
+def physics(clock: Clock) -> None:
+    """Each is a checked fit in a new interpreter, and so pays for importing sympy and CAMB."""
+    early = [*NO_CMB, "cmb_early"]
+    fits: list[tuple[str, str | dict, list[str], str]] = [
+        ("exponential", "exponential", NO_CMB, "60"),
+        ("exponential", "exponential", TODAY, "100"),
+        ("a three-parameter field", _THREE_PARAMETERS, NO_CMB, ""),
+    ]
+    others = {name: name for name in ("interacting", "LsCDM", "DGP", "GP")}
+    for title, model in (others | {"a nonlinear coupling": _NONLINEAR}).items():
+        fits += [(title, model, data, "30") for data in (NO_CMB, early)]
+    for title, model, data, target in fits:
+        request("LCDM", data).data()  # The download is not timed.
+        cost = clock.python(f"fit({model!r}, {data}, progress=False)")
+        cmb = "".join(name for name in data if name not in NO_CMB) or "no CMB"
+        report(f"fit of {title}, with {cmb}", f"{cost:.0f} spectra", target)
 
 
 def lensing(clock: Clock) -> None:

@@ -71,17 +71,26 @@ def mcmc(clock: Clock) -> None:
     report("Its largest difference from our posterior", value)
 
 
-def cosmofit(clock: Clock) -> None:
+def _beside_cosmofit(clock: Clock, model: str, own: dict[str, float]) -> None:
     """On its own default priors. It needs `uv run --with "cosmofit[evidence]"`."""
-    from cosmofit import CPL, Fitter
+    import cosmofit
     from cosmofit.compat import evidence_on_core
 
-    start = {"H0": 67.4, "Omega_m": 0.315, "rd": 147.1, "w0": -1.0, "wa": 0.0}
+    start = {"H0": 67.4, "Omega_m": 0.315, "rd": 147.1} | own
     # H0 is held, since these data measure only its product with r_d.
-    free = ["Omega_m", "rd", "w0", "wa"]
-    fitter = Fitter(CPL, ["desi", "union3"], free, start)
+    free = ["Omega_m", "rd", *own]
+    fitter = cosmofit.Fitter(getattr(cosmofit, model), ["desi", "union3"], free, start)
     found = []
     theirs = clock.spectra(cpu_seconds(lambda: found.append(evidence_on_core(fitter))))
-    ours = clock.python(f"fit('CPL', {NO_CMB}, progress=False)")
+    ours = clock.python(f"fit({model!r}, {NO_CMB}, progress=False)")
     value = f"{theirs:.0f} spectra at +- {found[0].log_evidence_error:.2f}"
-    report("CosmoFit's evidence of CPL without the CMB", f"{value}, {theirs / ours:.0f} times ours")
+    title = f"CosmoFit's evidence of {model} without the CMB"
+    report(title, f"{value}, {theirs / ours:.0f} times ours")
+
+
+def cosmofit(clock: Clock) -> None:
+    _beside_cosmofit(clock, "CPL", {"w0": -1.0, "wa": 0.0})
+
+
+def cosmofit_dgp(clock: Clock) -> None:
+    _beside_cosmofit(clock, "DGP", {})

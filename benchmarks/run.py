@@ -10,14 +10,14 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from features import act, cobaya, lensing, models, point, python
+from features import act, cobaya, lensing, models, physics, point, python
 from measure import Clock, report
-from peers import cosmofit, mcmc, nautilus
+from peers import cosmofit, cosmofit_dgp, mcmc, nautilus
 from sizes import cells, formulas, mocks, more_cells, parameters, supernovae
 from studies import calibration, desi, paper, quickstart
 
-USUAL = [paper, desi, cells, python, models, point, lensing, cobaya]
-OTHERS = [quickstart, nautilus, mcmc, cosmofit, act, formulas, parameters]
+USUAL = [paper, desi, cells, python, models, physics, point, lensing, cobaya]
+OTHERS = [quickstart, nautilus, mcmc, cosmofit, cosmofit_dgp, act, formulas, parameters]
 OTHERS += [more_cells, calibration, mocks, supernovae]
 PARTS = {part.__name__: part for part in USUAL + OTHERS}
 
