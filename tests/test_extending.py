@@ -17,6 +17,7 @@ from scipy import stats
 from scipy.linalg import block_diag
 from scipy.optimize import brentq
 from wzgrid.core.paths import ROOT
+from wzgrid.study.validation import study_from
 
 
 def code_blocks(page):
@@ -104,6 +105,12 @@ def test_the_worked_examples_have_the_evidences_of_direct_integrals(examples, di
         study = examples[name]
         cell = make_cell(study["models"][-1], study["always"], dark_energy=study["dark_energy"])
         assert cell.ln_z == pytest.approx(ln_z, abs=0.03)
+
+
+def test_the_example_of_each_physical_kind_is_taken(examples):
+    study = study_from(examples["physical.yaml"])
+    kinds = {type(study.definitions.dark_energy(model)).__name__ for model in study.models[1:]}
+    assert kinds == {"Field", "Coupled", "Density", "Rate", "Process"}
 
 
 @pytest.mark.slow
