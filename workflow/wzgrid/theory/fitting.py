@@ -37,18 +37,18 @@ class Recipe:
     degree: int
 
 
-_CMB = (v.ERAS, v.TILT, v.ACOUSTIC)
+_CMB = (v.ERAS, v.TILT, v.ACOUSTIC, v.RIPPLES)
 _MATTER = (v.ERAS, v.TILT, v.DENSITIES, v.SCALES)
 RECIPES = {
     (Quantity.RECOMBINATION, Scope.WIDE): Recipe((v.DENSITIES, v.HORIZON), 80, 4),
-    (Quantity.PRIMARY, Scope.FLAT): Recipe(_CMB, 300, 5),
-    (Quantity.PRIMARY, Scope.EXTENDED): Recipe((*_CMB, v.LENSING), 700, 5),
+    (Quantity.PRIMARY, Scope.FLAT): Recipe(_CMB, 250, 4),
+    (Quantity.PRIMARY, Scope.EXTENDED): Recipe((*_CMB, v.LENSING), 450, 4),
     (Quantity.LENSING, Scope.FLAT): Recipe(_MATTER, 160, 4),
     (Quantity.LENSING, Scope.EXTENDED): Recipe((*_MATTER, v.LENSING), 200, 4),
-    (Quantity.LENSING, Scope.WIDE): Recipe((*_MATTER, v.GROWTH, v.LENSING), 700, 4),
+    (Quantity.LENSING, Scope.WIDE): Recipe((*_MATTER, v.GROWTH, v.LENSING), 350, 3),
     (Quantity.GROWTH, Scope.FLAT): Recipe((*_MATTER, v.GROWTH), 30, 3),
     (Quantity.GROWTH, Scope.EXTENDED): Recipe((*_MATTER, v.GROWTH), 50, 3),
-    (Quantity.GROWTH, Scope.WIDE): Recipe((*_MATTER, v.GROWTH), 400, 4),
+    (Quantity.GROWTH, Scope.WIDE): Recipe((*_MATTER, v.GROWTH), 250, 3),
 }
 MODES = 56
 _POINTS_PER_TERM, _PER_EXTENSION = 3, 0.3

@@ -1,5 +1,6 @@
 """Train an emulator on the exact theory."""
 
+import logging
 import subprocess
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -9,6 +10,7 @@ from pathlib import Path
 import camb
 
 from wzgrid import __version__
+from wzgrid.core.errors import WzgridError
 from wzgrid.core.files import StrPath
 from wzgrid.core.fingerprint import code_fingerprint, fingerprint
 from wzgrid.core.paths import ROOT
@@ -46,15 +48,20 @@ _POTENTIAL_ALONE = {
 
 def example(
     store: SolutionStore, design: Design, sample: Sample, accuracy: Accuracy | None, index: int
-) -> Example:
+) -> Example | None:
+    """Solve one universe. HMcode fails for a few in which dark energy rules at all times."""
     if sample == Sample.RECOMBINATION:
         return Example.of(design.universe(sample, index), None, recombination=True)
     settings = _POTENTIAL_ALONE if sample == Sample.LENSING else {}
     folder = fingerprint(design, code_fingerprint(Design.__module__), _POTENTIAL_ALONE)
-    solution = store.kept(
-        f"{folder}/{sample}-{index}-{'None' if accuracy is None else accuracy.name}",
-        lambda: exact.solve(design.universe(sample, index), accuracy, **settings),
-    )
+    try:
+        solution = store.kept(
+            f"{folder}/{sample}-{index}-{'None' if accuracy is None else accuracy.name}",
+            lambda: exact.solve(design.universe(sample, index), accuracy, **settings),
+        )
+    except WzgridError as error:
+        logging.info("Left out of the training: %s", error)
+        return None
     return Example.of(solution.universe, solution)
 
 
@@ -69,12 +76,26 @@ def _commit() -> str:
 def train(design: Design, size: int, folder: StrPath, processes: int) -> Emulator:
     """Fit `size` universes. CAMB's solutions are kept in `folder`, so a killed training goes on."""
     provenance = {"wzgrid": __version__, "commit": _commit(), "camb": camb.__version__}
-    examples: Examples = {}
+    solved = {}
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
         for (sample, accuracy), share in SHARES.items():
             fewest = _FEWEST_RECOMBINATIONS if sample == Sample.RECOMBINATION else _FEWEST
             count = max(round(share * size), fewest)
             work = partial(example, SolutionStore(Path(folder)), design, sample, accuracy)
             found = pool.map(work, range(count), chunksize=_CHUNK)
-            examples[sample, accuracy] = list(counted(found, f"CAMB for {sample}", count))
-    return fit_emulator(examples, provenance | vars(design) | {"spectra": size})
+            solved[sample, accuracy] = list(counted(found, f"CAMB for {sample}", count))
+    failed = {
+        (sample, index)
+        for (sample, _), found in solved.items()
+        for index, one in enumerate(found)
+        if one is None
+    }
+    examples: Examples = {
+        (sample, accuracy): [
+            one for i, one in enumerate(found) if one and (sample, i) not in failed
+        ]
+        for (sample, accuracy), found in solved.items()
+    }
+    return fit_emulator(
+        examples, provenance | vars(design) | {"spectra": size, "failed": len(failed)}
+    )

@@ -18,6 +18,7 @@ _ERA_WEIGHTS = np.array([np.interp(LOG_Y, np.log1p(_ERAS), tent) for tent in np.
 _ERA_WEIGHTS = (_ERA_WEIGHTS / _ERA_WEIGHTS.sum(axis=1, keepdims=True)).astype(np.float32)
 _TYPICAL_LOG_A = 3.0
 _NEAR_EQUALITY = int(GRID.searchsorted(2500))
+_RIPPLES = np.arange(3.5, 8, 0.5)
 _DEPTH = 0.0375
 """tau = this times ombh2 (1 + z)^1.5 / sqrt(Omega_m h^2), for reionisation at z."""
 
@@ -90,6 +91,11 @@ def _acoustic(at: Variables) -> list[Array]:
     return [points["ombh2"], points["omch2"], theta, tau, horizon, points["logA"] - 2 * tau]
 
 
+def _ripples(at: Variables) -> Array:
+    """EE's further bumps move through each multipole, which no low polynomial can follow."""
+    return np.exp(-2 * np.square(at.rows(["reionisation"]) - _RIPPLES[:, None]))
+
+
 def _densities(at: Variables) -> list[Array]:
     """Recombination feels the whole expansion rate, whether dark matter or dark energy sets it."""
     background = at.background
@@ -123,6 +129,7 @@ ERAS = Group(
 history: it sets the growth that lenses the spectra, the ISW effect, and the early expansion."""
 TILT = Group(("ns",), lambda at: [at.points["ns"]])
 ACOUSTIC = Group(("ombh2", "omch2", "theta", "tau", "reionisation", "damped_logA"), _acoustic)
+RIPPLES = Group(tuple(f"reionisation_near_{x:g}" for x in _RIPPLES), _ripples)
 DENSITIES = Group(("ln_ombh2", "ln_cold", "early_share", "early_rate", "early_slope"), _densities)
 HORIZON = Group(("horizon_in_rates", "fading_slope"), _horizon)
 SCALES = Group(("ln_H0", "ln_theta", "baryon_share", "neutrino_share", "logA"), _scales)
@@ -137,7 +144,7 @@ LENSING = Group(
     ),
     _lensing,
 )
-GROUPS = (ERAS, TILT, ACOUSTIC, DENSITIES, HORIZON, SCALES, GROWTH, LENSING)
+GROUPS = (ERAS, TILT, ACOUSTIC, RIPPLES, DENSITIES, HORIZON, SCALES, GROWTH, LENSING)
 _GROUP_OF = {name: group for group in GROUPS for name in group.names}
 
 
