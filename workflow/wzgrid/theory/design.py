@@ -12,6 +12,7 @@ from wzgrid.core.streams import random_stream
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.radiation import OMEGA_RADIATION
 from wzgrid.theory.camb_setup import camb_parameters, solve_hubble
+from wzgrid.theory.grid import GRID
 from wzgrid.theory.linear import LinearTheory
 from wzgrid.theory.products import GROWTH_Z
 from wzgrid.theory.universe import Universe
@@ -35,6 +36,7 @@ _LEAST_TAU, _HUBBLE_RANGE = 0.01, (19.5, 102.0)
 _EARLY_Z = np.array([3.0, 8, 30, 150, 1090, 1e5])
 _MOST_EARLY = np.array([1, 0.55, 0.27, 1, 0.045, 0.3])
 """Dark energy's share beside matter at `_EARLY_Z`. Planck excludes much less."""
+_NEAR_Z_1 = int(GRID.searchsorted(1))
 _WIDE_SHARE, _NEAR_STEPS = 0.45, 3
 _USUAL_LENSING = np.log([1.35e-7, 4.5e-8])
 """The lensing potential at L = 40 and 250, roughly, as `LinearTheory` has it for logA = 3."""
@@ -52,6 +54,8 @@ class Sample(StrEnum):
     EXTENDED = "extended"
     """Planck's spectra alone with several extensions, which lead far from LCDM."""
     LENSING = "lensing"
+    LENSING_RIM = "lensing_rim"
+    """The rare corners that lensing alone allows with several extensions."""
     GROWTH = "growth"
     RECOMBINATION = "recombination"
 
@@ -70,6 +74,8 @@ class Design:
             return _for_extensions(rng, self.region)
         if sample == Sample.RECOMBINATION:
             return _for_recombination(rng)
+        if sample == Sample.LENSING_RIM:
+            return _for_lensing_rim(rng)
         return _for_lensing(rng) if sample == Sample.LENSING else _for_growth(rng)
 
 
@@ -228,16 +234,36 @@ def _anywhere(rng: np.random.Generator, extensions: list[str], near: bool) -> Un
             return universe
 
 
+def _lensed_as_usual(universe: Universe, offset: float, tilt: float) -> Universe | None:
+    """Choose A_s so that ln of the lensing potential is `offset` from the one that we see.
+
+    There is none if its shape is further off than `tilt`.
+    """
+    low, high = _linear(universe).log_lensing[[1, 3], 0] - _USUAL_LENSING
+    log_a = float(3 - (low + high) / 2 + offset)
+    fits = 2.35 < log_a < 3.85 and abs(high - low) < tilt
+    return Universe(universe.values | {"logA": log_a}, universe.dark_energy) if fits else None
+
+
 def _for_lensing(rng: np.random.Generator) -> Universe:
-    """A_s is chosen so that the lensing potential is about the one that we see."""
     extensions, near = _chosen_extensions(rng, _WIDE_SHARE), rng.random() < 0.2
     width = rng.choice([1, 3], p=[0.8, 0.2])
     while True:
         universe = _anywhere(rng, extensions, near)
-        low, high = _linear(universe).log_lensing[[1, 3], 0] - _USUAL_LENSING
-        log_a = 3 - (low + high) / 2 + rng.normal(0, 0.08 * width)
-        if 2.35 < log_a < 3.85 and abs(high - low) < 0.45 * width:
-            return Universe(universe.values | {"logA": float(log_a)}, universe.dark_energy)
+        if found := _lensed_as_usual(universe, rng.normal(0, 0.08 * width), 0.45 * width):
+            return found
+
+
+def _for_lensing_rim(rng: np.random.Generator) -> Universe:
+    """Last scattering is far nearer than usual, or dark energy ruled by z = 1."""
+    extensions = _chosen_extensions(rng, 0.85)
+    while True:
+        universe = _anywhere(rng, extensions, near=False)
+        background = universe.background
+        if background.theta[0] < 1.3 and background.dark_energy_fraction(_NEAR_Z_1)[0] < 0.6:
+            continue
+        if found := _lensed_as_usual(universe, rng.normal(0, 0.06), 0.28):
+            return found
 
 
 def _for_growth(rng: np.random.Generator) -> Universe:

@@ -99,7 +99,7 @@ def _serving(examples: Examples, scope: Scope) -> list[Example]:
     """List the examples at the standard accuracy that a scope is fitted to."""
     samples = [Sample.SPECTRA, Sample.EXTENDED]
     if scope == Scope.WIDE:
-        samples.append(Sample.LENSING)
+        samples += [Sample.LENSING, Sample.LENSING_RIM]
     return [example for sample in samples for example in examples[sample, Accuracy.STANDARD]]
 
 

@@ -25,7 +25,8 @@ from wzgrid.theory.store import SolutionStore
 SHARES: dict[tuple[Sample, Accuracy | None], float] = {
     (Sample.SPECTRA, Accuracy.STANDARD): 0.4,
     (Sample.EXTENDED, Accuracy.STANDARD): 0.05,
-    (Sample.LENSING, Accuracy.STANDARD): 0.25,
+    (Sample.LENSING, Accuracy.STANDARD): 0.225,
+    (Sample.LENSING_RIM, Accuracy.STANDARD): 0.025,
     (Sample.GROWTH, None): 0.3,
     # The difference between two accuracies is smooth, so a few universes show it.
     (Sample.SPECTRA, Accuracy.PAPER): 0.02,
@@ -52,7 +53,7 @@ def example(
     """Solve one universe. HMcode fails for a few in which dark energy rules at all times."""
     if sample == Sample.RECOMBINATION:
         return Example.of(design.universe(sample, index), None, recombination=True)
-    settings = _POTENTIAL_ALONE if sample == Sample.LENSING else {}
+    settings = _POTENTIAL_ALONE if sample in (Sample.LENSING, Sample.LENSING_RIM) else {}
     folder = fingerprint(design, code_fingerprint(Design.__module__), _POTENTIAL_ALONE)
     try:
         solution = store.kept(
