@@ -12,6 +12,11 @@ from wzgrid.analysis.bands import band_columns
 from wzgrid.analysis.marginals import Marginals
 from wzgrid.api import fit, likelihood
 from wzgrid.core.arrays import batch_of_one
+from wzgrid.core.errors import WzgridError
+from wzgrid.inference.polychord.inputs import build_model, model_info
+from wzgrid.inference.posterior import Posterior
+from wzgrid.inference.run import current_emulator, data_of
+from wzgrid.theory.resolution import follows, grid_for
 
 Z = np.linspace(0, 3, 31)
 RANGES = {"omegam": [0.28, 0.32], "H0": [60, 80]}
@@ -102,3 +107,36 @@ def test_a_study_of_physical_models_says_what_it_left_out_and_claims_no_w_at_a_p
     drawn = {path.stem for path in folder.glob("figures/*/*.png")}
     assert {"expansion_LsCDM", "expansion_interacting", "reconstruction_hill"} <= drawn
     assert not drawn & {"reconstruction_LsCDM", "expansion_hill"}
+
+
+@pytest.mark.parametrize(
+    ("model", "theory", "own"),
+    [
+        ("exponential", "emulator", {"lam": 0.9}),
+        ("exponential", "camb", {"lam": 0.9}),
+        ("interacting", "emulator", {"xi": 0.1}),
+        ("LsCDM", "emulator", {"z_s": 2.5}),
+    ],
+)
+def test_polychord_is_given_the_same_likelihood(model, theory, own, tmp_path):
+    data, point = ["cmb_early", "bao_dr11_summary"], {"ombh2": 0.0222, "omch2": 0.119} | own
+    point["theta"] = 1.0408
+    spec = make_spec(model, data, sampler="polychord", theory=theory)
+    datasets = data_of(spec, stored_data(spec))
+    theirs = build_model(model_info(spec, datasets, tmp_path))
+    ours = Posterior(spec.prior, datasets, current_emulator(spec.emulator))
+    expected = ours.log_likelihood(ours.theory.predict(batch_of_one(point))).item()
+    assert theirs.loglike(point, return_derived=False) == pytest.approx(expected, abs=0.05)
+
+
+def test_camb_is_no_theory_for_a_coupling():
+    with pytest.raises(WzgridError, match="theory: camb cannot take interacting"):
+        make_spec("interacting", ["bbn"], sampler="polychord", theory="camb")
+
+
+@pytest.mark.parametrize(("width", "followed"), [(0.01, True), (0.0004, False)])
+def test_a_bump_gets_a_grid_that_follows_it_or_is_known_to_be_too_narrow(width, followed):
+    bump = {"density": f"1 + 5 * exp(-((z - at) / {width})**2)", "parameters": {"at": [0.1, 0.25]}}
+    prior = make_prior("mine", "late", dark_energy={"mine": bump})
+    assert grid_for(prior).late_fineness > 1
+    assert follows(prior, prior.draw(32, np.random.default_rng(0))) == followed
