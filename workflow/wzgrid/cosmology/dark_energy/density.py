@@ -48,7 +48,7 @@ class DensityCurve(Curve):
         if not self.signed:
             return np.inf
         density = self.relative_density(_ZERO_Z, self.own(self.probes))
-        dips = np.diff(density, axis=0, append=density[-1:]) > 0
+        dips = np.vstack([density[1:], density[-1:]]) > density
         reached = ((density <= 0) | (dips & (density < _NEAR_ZERO))).any(axis=1)
         return _ZERO_Z[reached.argmax() - 1] if reached.any() else np.inf
 
@@ -90,8 +90,10 @@ class DensityCurve(Curve):
         for _ in range(_ZOOMS + 1):
             z = np.broadcast_to(z, (len(z), size))
             density = np.broadcast_to(self.density(z, points), z.shape)
-            changes = np.abs(np.diff(density, axis=0)) / (1 + z[1:]) ** 3
-            row = np.nan_to_num(changes).argmax(axis=0)
+            # A density that overflows in the far past has no jump there.
+            changes = np.abs(np.diff(np.where(np.isfinite(density), density, np.nan), axis=0))
+            changes = np.nan_to_num(changes / (1 + z[1:]) ** 3)
+            row = changes.argmax(axis=0)
             z = np.linspace(z[row, each], z[row + 1, each], _ZOOM_POINTS)
         return z[_ZOOM_POINTS // 2], changes[row, each]
 
