@@ -30,7 +30,7 @@ def _point_seconds(model: str | dict, data: list[str]) -> float:
 
 def point(clock: Clock) -> None:
     cost = clock.spectra(_point_seconds("2CDM", PAPER_DATA))
-    report("One likelihood point, 2CDM, the paper's data", f"1/{1 / cost:,.0f}", "1/500,000")
+    report("One likelihood point, 2CDM, the paper's data", f"1/{1 / cost:,.0f}")
     for data in (TODAY, NO_CMB):
         ratio = _point_seconds(FORMULA, data) / _point_seconds("CPL", data)
         report(f"A formula's point over CPL's, {data[0]}", f"{ratio:.2f} times", "2")
@@ -38,12 +38,12 @@ def point(clock: Clock) -> None:
 
 def models(clock: Clock) -> None:
     formula = one_combination("formula", ["LCDM", "mine"], TODAY, dark_energy={"mine": FORMULA})
-    clock.evidences("A new formula beside LCDM", formula, "60")
-    clock.evidences("CPL+mnu+omk", one_combination("extended", ["CPL+mnu+omk"], TODAY), "80")
+    clock.evidences("A new formula beside LCDM", formula)
+    clock.evidences("CPL+mnu+omk", one_combination("extended", ["CPL+mnu+omk"], TODAY))
 
 
 def python(clock: Clock) -> None:
-    for data, target in ((LENSED, "20"), (NO_CMB, "0.5")):
+    for data, target in ((LENSED, "30"), (NO_CMB, "")):
         request("CPL", data).data()  # The download is not timed.
         cost = clock.python(f"fit('CPL', {data}, progress=False)")
         report(f"fit of CPL on {len(data)} data sets", f"{cost:.2f} spectra", target)
@@ -75,10 +75,16 @@ def lensing(clock: Clock) -> None:
     report("A cell with lensing over one without", f"{cost(LENSED) / cost(TODAY):.2f} times", "1.5")
 
 
-def act(clock: Clock) -> None:
-    for lens in ("act_planck_lensing", "act_dr6_lite"):
-        cost = clock.python(f"fit('CPL', {[*TODAY, lens]}, progress=False)")
-        report(f"fit of CPL with {lens}", f"{cost:.1f} spectra")
+def other_cmb(clock: Clock) -> None:
+    fits = {
+        "planck_pr4": (["planck_pr4", "planck2018_lensing", *NO_CMB], "60"),
+        "act_planck_lensing": ([*TODAY, "act_planck_lensing"], ""),
+        "act_dr6_lite": ([*LENSED, "act_dr6_lite"], "100"),
+    }
+    for name, (data, target) in fits.items():
+        request("CPL", data).data()  # The download is not timed.
+        cost = clock.python(f"fit('CPL', {data}, progress=False)")
+        report(f"fit of CPL with {name}", f"{cost:.1f} spectra", target)
 
 
 def cobaya(clock: Clock) -> None:
@@ -94,4 +100,4 @@ def cobaya(clock: Clock) -> None:
     os.environ["COBAYA_PACKAGES_PATH"] = str(clock.folder / "packages")
     datasets = {"generic": {"kind": "cobaya", "likelihood": {"bao.generic": files}}}
     config = one_combination("cobaya", ["CPL"], ["planck2018", "generic"], datasets=datasets)
-    clock.evidences("CPL on cobaya's bao.generic with Planck", config, "100")
+    clock.evidences("CPL on cobaya's bao.generic with Planck", config)

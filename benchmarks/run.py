@@ -10,15 +10,16 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from features import act, cobaya, lensing, models, physics, point, python
+from features import cobaya, lensing, models, other_cmb, physics, point, python
 from measure import Clock, report
 from peers import cosmofit, cosmofit_dgp, mcmc, nautilus
 from sizes import cells, formulas, mocks, more_cells, parameters, supernovae
-from studies import calibration, desi, paper, quickstart
+from studies import calibration, desi, desi_dr2, paper, quickstart
+from training import coverage
 
 USUAL = [paper, desi, cells, python, models, physics, point, lensing, cobaya]
-OTHERS = [quickstart, nautilus, mcmc, cosmofit, cosmofit_dgp, act, formulas, parameters]
-OTHERS += [more_cells, calibration, mocks, supernovae]
+OTHERS = [quickstart, desi_dr2, other_cmb, coverage, nautilus, mcmc, cosmofit, cosmofit_dgp]
+OTHERS += [formulas, parameters, more_cells, calibration, mocks, supernovae]
 PARTS = {part.__name__: part for part in USUAL + OTHERS}
 
 if __name__ == "__main__":

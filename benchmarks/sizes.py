@@ -16,7 +16,7 @@ def cells(clock: Clock, tenfold: bool = False) -> None:
     config = {"study": "tenfold" if tenfold else "usual", "always": NO_CMB, "datasets": rulers}
     config["optional"] = [*names[5:], *([names[:4], names[4]] if tenfold else [])]
     title = f"{len(study_from(config).cells)} cells without the CMB"
-    clock.snakemake(title, config, target="" if tenfold else "40")
+    clock.snakemake(title, config, target="" if tenfold else "600")
 
 
 def more_cells(clock: Clock) -> None:

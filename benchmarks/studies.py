@@ -10,10 +10,10 @@ PAPER, DESI = shipped("config"), shipped("desi")
 
 
 def paper(clock: Clock) -> None:
-    clock.snakemake("Dry run of the full grid", PAPER, "-n", target="2")
-    clock.snakemake("Paper study from an empty folder", PAPER, target="120, 500 MB, 0.53")
+    clock.snakemake("Dry run of the full grid", PAPER, "-n")
+    clock.snakemake("Paper study from an empty folder", PAPER, target="800")
     figure = "results/paper/figures/bayes_factors.png"
-    clock.snakemake("One figure redrawn", PAPER, figure, "--force", target="4")
+    clock.snakemake("One figure redrawn", PAPER, figure, "--force")
     clock.snakemake("The report", PAPER, "--report", "report.html")
     samples = partial(load_study(clock.folder / "results/paper").cell, "3CDM", PAPER_DATA)
     cost = clock.spectra(cpu_seconds(lambda: samples().bands(np.linspace(0, 3, 100))))
@@ -21,9 +21,13 @@ def paper(clock: Clock) -> None:
 
 
 def desi(clock: Clock) -> None:
-    clock.snakemake("DESI study from an empty folder", DESI, target="120, 500 MB, 0.53")
+    clock.snakemake("DESI study from an empty folder", DESI)
     more = DESI | {"optional": [*DESI["optional"], "chronometers"]}
     clock.snakemake("The same with chronometers added", more, target="few solved")
+
+
+def desi_dr2(clock: Clock) -> None:
+    clock.snakemake("DESI DR2's rows from an empty folder", shipped("desi_dr2"), target="2,500")
 
 
 def quickstart(clock: Clock) -> None:
@@ -32,4 +36,4 @@ def quickstart(clock: Clock) -> None:
 
 def calibration(clock: Clock) -> None:
     clock.run(PAPER)
-    clock.snakemake("Calibration, 1,000 mocks", PAPER, "calibration", target="400, 4000 MB")
+    clock.snakemake("Calibration, 1,000 mocks", PAPER, "calibration")

@@ -174,17 +174,19 @@ def test_an_edit_to_the_code_or_a_new_camb_reruns_what_rests_on_it(small_run, tm
     assert len(sampled(rerun())) == 9
 
 
-def test_a_study_of_the_first_release_is_kept_whole_and_made_anew(tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_study_of_an_earlier_release_is_kept_whole_and_made_anew(version, tmp_path):
     root = tmp_path / "results/s"
     (root / "cells/LCDM").mkdir(parents=True), (root / "tables").mkdir()
-    cell = shutil.copy(next(ROOT.glob("tests/formats/**/*.h5")), root / "cells/LCDM/mine.h5")
+    stored = next(ROOT.glob(f"tests/formats/study_{version}/cells/LCDM*/*.h5"))
+    cell = shutil.copy(stored, root / "cells/LCDM/mine.h5")
     (tmp_path / EVIDENCES).write_text("model,ln_bayes\nLCDM,0\n")
     before = {path.relative_to(root): path.read_bytes() for path in root.rglob("*.*")}
     save_rates(tmp_path)
 
-    assert "outdated/wzgrid-0.1" in run_snakemake(tmp_path, OWN, EVIDENCES).output
+    assert f"outdated/wzgrid-0.{version}" in run_snakemake(tmp_path, OWN, EVIDENCES).output
 
-    kept = root / "outdated/wzgrid-0.1"
+    kept = root / f"outdated/wzgrid-0.{version}"
     assert {path.relative_to(kept): path.read_bytes() for path in kept.rglob("*.*")} == before
     assert load_study(kept).cells == [("LCDM", "mine")]
     assert Cell.read(cell).fingerprint and len(read_csv(tmp_path / EVIDENCES)) == 2

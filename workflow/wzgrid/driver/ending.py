@@ -30,8 +30,8 @@ def conclude(run: Run | None, stopped: bool, errors: list[str], brief: bool) -> 
         say(_NOTHING)
     if run is None:
         return
-    if run.kept_format_1:
-        say(f"The results of wzgrid 0.1 are kept whole in {run.root}/{outdated.FORMAT_1}/.")
+    if run.earlier_results:
+        say(f"The results of the earlier release are kept whole in {run.earlier_results}/.")
     if run.moved:
         say(f"Tables and figures that no longer hold are now in {run.root}/{outdated.FOLDER}/.")
     if run.has_made(run.studies[""].layout.table("evidences")):

@@ -11,7 +11,8 @@ from wzgrid.driver.staleness import Staleness
 from wzgrid.study.layout import Layout
 
 FOLDER = "outdated"
-FORMAT_1 = f"{FOLDER}/wzgrid-0.1"
+_RELEASES = {1: "0.1", 2: "0.2"}
+"""By the format that each wrote."""
 _SHOWN = ("summary.md", "tables/**/*", "figures/**/*", "pages/**/*", "side/**/tables/**/*")
 """What people read. Cells, checks and data sets never move."""
 
@@ -20,13 +21,14 @@ def _aside(root: str, path: str) -> Path:
     return Path(root, FOLDER, Path(path).relative_to(root))
 
 
-def keep_format_1(layout: Layout) -> bool:
-    """Copy a study that wzgrid 0.1 made, since a run replaces its cells. It wrote no snapshot."""
-    root, kept = Path(layout.root), Path(layout.root, FORMAT_1)
-    if Path(layout.snapshot).exists() or kept.exists():
-        return False
-    if not any(map(_is_format_1, [*root.glob("cells/*/*.h5"), Path(layout.emulator)])):
-        return False
+def keep_earlier_release(layout: Layout) -> Path | None:
+    """Copy a study that an earlier wzgrid made, since a run replaces its cells, and say where."""
+    root = Path(layout.root)
+    files = [*root.glob("cells/*/*.h5"), *root.glob(Path(layout.emulator).name)]
+    if not files or not (release := _release_of(min(files, key=os.path.getmtime))):
+        return None
+    if (kept := root / FOLDER / f"wzgrid-{release}").exists():
+        return None
     scratch = kept.with_name(f".{kept.name}.partial")
     # No run deletes PolyChord's state, which can be large.
     left = {FOLDER, "polychord", "lock"}
@@ -34,13 +36,14 @@ def keep_format_1(layout: Layout) -> bool:
         root, scratch, ignore=lambda at, _: left if Path(at) == root else (), dirs_exist_ok=True
     )
     scratch.rename(kept)
-    return True
+    return kept
 
 
-def _is_format_1(path: Path) -> bool:
+def _release_of(path: Path) -> str | None:
+    """Name the earlier release that wrote a file, if one did."""
     with suppress(WzgridError):
-        return format_version(path) == 1
-    return False
+        return _RELEASES.get(format_version(path))
+    return None
 
 
 async def found(root: str, staleness: Staleness) -> set[str]:

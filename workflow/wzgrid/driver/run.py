@@ -47,7 +47,7 @@ class Run:
     failures: dict[str, list[str]] = field(default_factory=dict)
     """The causes, by log."""
     moved: set[str] = field(default_factory=set)
-    kept_format_1: bool = False
+    earlier_results: Path | None = None
     worked: bool = False
     stop_explained: bool = False
     """Whether the log of a job that did not finish says why."""
@@ -71,7 +71,7 @@ class Run:
         return any(dag.finished(job) or not dag.needrun(job) for job in makers)
 
     def begin(self) -> None:
-        self.kept_format_1 = outdated.keep_format_1(self.studies[""].layout)
+        self.earlier_results = outdated.keep_earlier_release(self.studies[""].layout)
         given = {name: self.workflow.global_resources.get(name) for name in _JOB_LIMITS}
         write_snapshot(
             self.studies[""],
