@@ -5,7 +5,7 @@ import pandas as pd
 
 from wzgrid.analysis.averages import average_shares, finished_evidences
 from wzgrid.analysis.planes import AVERAGE_WITHOUT_LCDM
-from wzgrid.analysis.quantiles import QUANTILES
+from wzgrid.analysis.quantiles import QUANTILES, weighted_quantiles
 from wzgrid.analysis.tables import read_table, write_csv
 from wzgrid.core.arrays import Array, Parameters, batch_of_one
 from wzgrid.core.streams import random_stream
@@ -29,7 +29,7 @@ _BAND_COLUMNS = ["model", "combination", "quantity", "z", *QUANTILES]
 
 
 class _Universes:
-    """Weighted points from one or more cells, whose distances can be asked for."""
+    """Points from one or more cells, whose distances can be asked for."""
 
     def __init__(self, parts: list[tuple[Prior, Parameters]], emulator: Emulator) -> None:
         self._parts, self._emulator = parts, emulator
@@ -96,8 +96,10 @@ def _points(dataset: DataSet, best: _Universes) -> list[pd.DataFrame]:
     return [table.assign(dataset=dataset.name) for table in tables]
 
 
-def _band(points: pd.DataFrame, posterior: _Universes, best: _Universes) -> pd.DataFrame:
-    """The posterior's residuals in the quantity that these points measure."""
+def _band(
+    points: pd.DataFrame, posterior: _Universes, weights: Array, best: _Universes
+) -> pd.DataFrame:
+    """Give the posterior's residuals in the quantity that these points measure."""
     quantity = points["quantity"].iloc[0]
     last = points["z"].max()
     # The curve runs a little past the data, where the theory does.
@@ -110,7 +112,9 @@ def _band(points: pd.DataFrame, posterior: _Universes, best: _Universes) -> pd.D
     else:
         observable = Expansion(z, [quantity] * len(z))
         residuals = posterior(observable) / best(observable) - 1
-    levels = np.quantile(residuals, list(QUANTILES.values()), axis=1)
+    levels = np.transpose(
+        [weighted_quantiles(x, weights, [*QUANTILES.values()]) for x in residuals]
+    )
     return pd.DataFrame({"quantity": quantity, "z": z, **dict(zip(QUANTILES, levels, strict=True))})
 
 
@@ -132,12 +136,17 @@ def _combination_tables(
     measured, bands = pd.concat(found).assign(combination=combination), []
     rng = random_stream(study.seed, "residuals", combination)
     rivals = average_shares(ln_z, study.model_prior).get(AVERAGE_WITHOUT_LCDM, {})
-    for name, shares in ((REFERENCE, {REFERENCE: 1.0}), (AVERAGE_WITHOUT_LCDM, rivals)):
-        sizes = ((cells[model], round(_DRAWS * share)) for model, share in shares.items())
-        if parts := [(cell.spec.prior, cell.read().draw(n, rng)) for cell, n in sizes if n]:
-            for _, group in measured.groupby("quantity", sort=False):
-                band = _band(group, _Universes(parts, emulator), best)
-                bands.append(band.assign(model=name, combination=combination))
+    # LCDM is cheap enough to take whole, which adds no noise to the band that all are read against.
+    whole = cells[REFERENCE].read()
+    posteriors = {REFERENCE: ([(lcdm.prior, whole.points())], whole.weights)}
+    sizes = {model: round(_DRAWS * share) for model, share in rivals.items()}
+    drawn = [(cells[m].spec.prior, cells[m].read().draw(n, rng)) for m, n in sizes.items() if n]
+    if drawn:
+        posteriors[AVERAGE_WITHOUT_LCDM] = drawn, np.ones(sum(sizes.values()))
+    for name, (parts, weights) in posteriors.items():
+        for _, group in measured.groupby("quantity", sort=False):
+            band = _band(group, _Universes(parts, emulator), weights, best)
+            bands.append(band.assign(model=name, combination=combination))
     return [measured], bands
 
 
