@@ -16,6 +16,7 @@ from wzgrid.core.errors import WzgridError
 from wzgrid.inference.polychord.inputs import build_model, model_info
 from wzgrid.inference.posterior import Posterior
 from wzgrid.inference.run import current_emulator, data_of
+from wzgrid.theory.products import Product
 from wzgrid.theory.resolution import follows, grid_for
 
 Z = np.linspace(0, 3, 31)
@@ -127,6 +128,22 @@ def test_polychord_is_given_the_same_likelihood(model, theory, own, tmp_path):
     ours = Posterior(spec.prior, datasets, current_emulator(spec.emulator))
     expected = ours.log_likelihood(ours.theory.predict(batch_of_one(point))).item()
     assert theirs.loglike(point, return_derived=False) == pytest.approx(expected, abs=0.05)
+
+
+def test_a_nan_is_an_error_unless_its_point_is_far_from_any_fit():
+    spec = make_spec("LCDM", ["desi_dr2", "sh0es"])
+    datasets = data_of(spec, stored_data(spec))
+    posterior = Posterior(spec.prior, datasets, current_emulator(spec.emulator))
+
+    def log_like(distance, hubble):
+        point = batch_of_one({"omegam": 0.3, "H0": hubble, "rdrag": 140})
+        prediction = posterior.theory.predict(point)
+        prediction.values[Product.DISTANCE][:] = distance
+        return posterior.log_likelihood(prediction)
+
+    assert log_like(np.inf, 70) == log_like(-1, 70) == log_like(np.nan, 300) == -np.inf
+    with pytest.raises(WzgridError, match=r"not a number at omegam = 0\.3, H0 = 70"):
+        log_like(np.nan, 70)
 
 
 def test_camb_is_no_theory_for_a_coupling():

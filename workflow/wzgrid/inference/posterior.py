@@ -17,9 +17,11 @@ from wzgrid.theory.background import inside_prior
 from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.fast import FastTheory
 from wzgrid.theory.prediction import Prediction
-from wzgrid.theory.products import Needs
+from wzgrid.theory.products import Needs, Product
 
 _NORMAL_MARGIN = 1.2
+_HOPELESS = 1e4
+"""How far one term's ln L must lie below its peak for the other terms not to matter."""
 _MIMIC_Z = np.array([0.0, 0.25, 0.5, 0.9, 1.4, 2.3, 1090.0])
 _MIMIC_WEIGHTS = np.array([[0, 0.03, 0.1, 0.27, 0.2, 0.4], [0.25, 0.35, 0.25, 0.15, 0, 0]])
 """Roughly where BAO, and where supernovae, measure H(z), among all but the last redshift."""
@@ -168,8 +170,28 @@ class Posterior:
     def log_likelihood(self, prediction: Prediction) -> Array:
         with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
             total = sum(data.log_likelihood(prediction) for data in self.datasets)
-        # A distance beyond the antipode, or an overflow, fits no data.
-        return np.where(prediction.valid & ~np.isnan(total), total, -np.inf)
+        unknown = prediction.valid & np.isnan(total)
+        if unknown.any():
+            self._require_hopeless(prediction, unknown)
+        return np.where(prediction.valid & ~unknown, total, -np.inf)
+
+    def _require_hopeless(self, prediction: Prediction, unknown: Array) -> None:
+        """Refuse a NaN, unless the point is plainly far from any fit and so has no weight."""
+        signs = [np.isinf(values).any(axis=0) for values in prediction.values.values()]
+        if Product.DISTANCE in prediction.values:
+            signs.append((prediction.values[Product.DISTANCE] <= 0).any(axis=0))
+        with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+            for term in (term for data in self.datasets for term in data.terms):
+                below_peak = term.peak - term.log_likelihood(term.observable(prediction))
+                signs.append(below_peak > _HOPELESS)
+        if (failed := unknown & ~np.any(signs, axis=0)).any():
+            at = (
+                f"{n} = {prediction.parameters[n][failed.argmax()]:.6g}" for n in self.prior.names
+            )
+            raise WzgridError(
+                f"The likelihood is not a number at {', '.join(at)}, which is a universe of the "
+                "prior. That cannot count as a bad fit. Narrow the priors to leave it out."
+            )
 
     def evaluate(self, unit: Array) -> tuple[Array, Array]:
         log_prior, log_like = np.empty((2, unit.shape[1]))
