@@ -9,9 +9,11 @@ from wzgrid.core.arrays import batch_of_one
 from wzgrid.core.descriptions import describe
 from wzgrid.core.errors import WzgridError
 from wzgrid.core.paths import SHIPPED_EMULATOR
+from wzgrid.cosmology.dark_energy.coupling import Coupled
 from wzgrid.cosmology.dark_energy.physical import PHYSICAL
 from wzgrid.cosmology.dark_energy.process import Process
 from wzgrid.cosmology.prior import Prior
+from wzgrid.theory import background
 from wzgrid.theory.background import Background
 from wzgrid.theory.emulator import Emulator
 from wzgrid.theory.exact import ExactTheory
@@ -157,6 +159,35 @@ def test_a_coupling_follows_its_equations(formula, transfer):
     left = 0.7 * history.density(near)[:, 0] + (added[1:] - added[0]) * (1 + near) ** 3
     expected = np.diff(np.log(left)) / np.diff(np.log1p(near)) / 3 - 1
     assert history.apparent_w(np.array([0.3]))[0] == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("formula", ["b * rho_c * rho_de", "b * sqrt(rho_c * rho_de)"])
+def test_a_coupling_may_drain_dark_energy_to_nothing_in_the_past(formula):
+    """The first is stiff from then on, and the second has no value beyond."""
+    model = {"transfer": formula, "parameters": {"b": [-0.3, 0]}}
+    prior = prior_of(model, "densities", **RANGES)
+    needs = Needs.at(Z[1:], Product.DISTANCE, Product.HUBBLE)
+    needs |= Needs(parameters=frozenset({"omch2"}))
+    point = batch_of_one({"omegam": 0.3, "H0": 68, "ombh2": 0.0224, "b": -0.2})
+    fast = FastTheory(prior, needs, Emulator.read(SHIPPED_EMULATOR)).predict(point)
+    exact = ExactTheory(prior, needs).predict(point)
+    assert fast.valid and prior.history(point).density(np.array([50.0])) == 0
+    assert fast.parameters["omch2"] == pytest.approx(exact.parameters["omch2"], rel=1e-4)
+    for product, values in exact.values.items():
+        assert fast.values[product] == pytest.approx(values, rel=1e-4)
+
+
+def test_the_joint_search_for_a_coupling_finds_what_the_nested_ones_do(monkeypatch):
+    prior = prior_of("interacting", "acoustic", H0=[60, 80])
+    points = prior.draw(200, np.random.default_rng(0))
+    assert background._theta_always_rises(prior)
+    joint = Background.of(prior, points)
+    monkeypatch.setattr(Coupled, "changes_matter", False)
+    nested = Background.of(prior, points)
+    assert (joint.valid == nested.valid).all() and 0 < joint.valid.mean() < 1
+    for name in ("hubble_today", "matter_fraction"):
+        found, expected = (getattr(one, name)[joint.valid] for one in (joint, nested))
+        assert found == pytest.approx(expected, rel=1e-4)
 
 
 def test_negative_dark_matter_and_a_negative_squared_rate_are_no_universes():

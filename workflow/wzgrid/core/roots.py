@@ -1,4 +1,4 @@
-"""Roots of a batch of functions of one variable, each found by itself."""
+"""Roots of a batch of functions, each found by itself."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from wzgrid.core.errors import WzgridError
 Functions = Callable[[Array, Array], Array]
 """From x, and the indices of the functions, to their values. Infinity stands for undefined."""
 _MOST_STEPS, _SECANT_STEPS = 80, 8
+_BROYDEN_STEPS, _LONGEST_STEP = 10, 0.4
 _LEAST_STEP, _LEAST_JUMP = 2e-6, 1e-3
 _STEEPEST = 10
 """Next to where it is undefined, a function is at most this many times its usual slope."""
@@ -111,3 +112,31 @@ def nearest_roots(
         )
         roots.x[rows], roots.found[rows] = found.x, found.found
     return roots
+
+
+def broyden_roots(
+    functions: Functions, start: Array, jacobian: Array, tolerance: float
+) -> tuple[Array, Array]:
+    """Solve small systems by Broyden's method, and say which settled. The others may have roots.
+
+    `start` and the functions' values have the shape (N, variables). `jacobian` is their usual one.
+    """
+    x, rows, found = start.copy(), np.arange(len(start)), np.zeros(len(start), bool)
+    inverse = np.tile(np.linalg.inv(jacobian), (len(x), 1, 1))
+    values = functions(x, rows)[..., None]
+    for _ in range(_BROYDEN_STEPS):
+        with np.errstate(invalid="ignore"):
+            step = -inverse @ values
+        defined = np.isfinite(step).all(axis=(1, 2))
+        step = np.where(defined[:, None, None], step.clip(-_LONGEST_STEP, _LONGEST_STEP), 0)
+        x[rows] += step[..., 0]
+        found[rows] = defined & (np.abs([step, values]).max(axis=(0, 2, 3)) < tolerance)
+        going = defined & ~found[rows]
+        if not going.any():
+            break
+        rows, inverse, step, before = (part[going] for part in (rows, inverse, step, values))
+        values = functions(x[rows], rows)[..., None]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            along, implied = step.transpose(0, 2, 1), inverse @ (values - before)
+            inverse = inverse + (step - implied) @ (along @ inverse) / (along @ implied)
+    return x, found

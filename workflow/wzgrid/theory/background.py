@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from wzgrid.core.arrays import Array, Parameters, batch_size, select
-from wzgrid.core.roots import nearest_roots, rising_roots
+from wzgrid.core.roots import broyden_roots, nearest_roots, rising_roots
 from wzgrid.core.streams import random_stream
-from wzgrid.cosmology.dark_energy.contents import USUAL_HUBBLE
+from wzgrid.cosmology.basis import PLANCK_2018
+from wzgrid.cosmology.dark_energy.contents import USUAL_HUBBLE, USUAL_MATTER
 from wzgrid.cosmology.dark_energy.history import FluidHistory, History
 from wzgrid.cosmology.extensions.curvature import CURVATURE
 from wzgrid.cosmology.extensions.extension import Extension
@@ -28,6 +29,8 @@ _BOUNCED, _BEYOND_ANTIPODE = 1e4, 100.0
 _EARLY_Z = np.append(0, np.geomspace(Z_END, 3e4, 12))
 THETA_SLOPE = 0.19
 """dln(theta) / dln(H0) at Planck's densities."""
+_THETA_MATTER_SLOPE, _JOINT_TOLERANCE = 0.14, 5e-5
+"""The same in ln(Omega_m h^2), and the last step of a search in both."""
 _HUBBLE_TOLERANCE, _HUBBLE_NODES, _PROBES = 5e-6, 17, 128
 
 
@@ -57,6 +60,8 @@ class Background:
             return cls._from_today(prior, points)
         if not prior.dark_energy.uses_matter:
             return cls._from_theta(prior, points)
+        if prior.dark_energy.changes_matter and _theta_always_rises(prior):
+            return cls._coupled_from_theta(prior, points)
         hubble, exists = _search_hubble(prior, points)
         found = cls.at_hubble(prior, points, hubble)
         return replace(found, valid=found.valid & exists)
@@ -87,6 +92,42 @@ class Background:
             omega_de[unsettled], slowness[:, unsettled] = found.omega_de, found.fine_slowness
             valid[unsettled] = exists & found.valid
         return cls(fluids, omega_de, grid, slowness, valid, scale)
+
+    @classmethod
+    def _coupled_from_theta(cls, prior: Prior, points: Parameters) -> Self:
+        """Solve for H0 and today's matter at once, at half the cost of a search within a search."""
+        cold, matter_range = points["ombh2"] + points["omch2"], prior.dark_energy.matter_range
+
+        def today(logs: Array) -> Parameters:
+            hubble, matter = np.exp(logs.T)
+            hubble = hubble.clip(*prior.hubble_range)
+            return {"H0": hubble, "omegam": np.clip(matter / (hubble / 100) ** 2, *matter_range)}
+
+        def excess(logs: Array, rows: Array) -> Array:
+            trial = cls._from_today(prior, select(points, rows) | today(logs))
+            ratios = [trial.theta / points["theta"][rows], trial.fluids.cold / cold[rows]]
+            return np.log(np.where(trial.valid, ratios, np.inf)).T
+
+        jacobian = np.array([[THETA_SLOPE, _THETA_MATTER_SLOPE], [0, 1]])
+        planck = PLANCK_2018["theta"], PLANCK_2018["ombh2"] + PLANCK_2018["omch2"]
+        shifts = np.linalg.solve(jacobian, np.log([points["theta"] / planck[0], cold / planck[1]]))
+        start = shifts.T + np.log([USUAL_HUBBLE, planck[1]])
+        logs, exists = broyden_roots(excess, start, jacobian, _JOINT_TOLERANCE)
+        solved = today(logs)
+        if (unsettled := ~exists).any():
+            # Only the bracketed searches can tell that there is no universe.
+            hubble, has_root = _search_hubble(prior, rest := select(points, unsettled))
+            found = cls.at_hubble(prior, rest, hubble)
+            exists[unsettled] = has_root & found.valid
+            matter = np.where(exists[unsettled], found.matter_fraction, USUAL_MATTER)
+            solved["H0"][unsettled], solved["omegam"][unsettled] = (
+                hubble,
+                matter.clip(*matter_range),
+            )
+        points = points | solved
+        history, grid = prior.history(points), grid_for(prior)
+        found = cls.from_hubble(history, prior.extensions, points, cold, grid=grid)
+        return replace(found, valid=found.valid & exists)
 
     @classmethod
     def at_hubble(cls, prior: Prior, points: Parameters, hubble: Array) -> Self:

@@ -27,9 +27,16 @@ _END, _RECOMBINATION = float(np.log(1e6)), np.log1p([RECOMBINATION_Z])
 """In ln(1 + z). Before the end, both densities go as a^-3."""
 _SIGN_TESTS = _END * np.linspace(0, 1, 8)[1:] ** 2
 _TOLERANCE, _MATTER_TOLERANCE = 1e-5, 1e-5
+_FADED, _FADING_RATE = 1e-4, 30
+"""Dark energy that cannot change sign is gone once it is this small, and falls this fast in t."""
 _TEST_STATES = {"z": [0, 0.5, 2, 9], "rho_de": [0.7, 0.9, 0.4, 2], "rho_c": [0.25, 1, 7, 240]}
 Densities = Callable[[Array], list[Array]]
 """From ln(1 + z) to rho_c a^3 and rho_de."""
+
+
+def _test_states(z: Array, rho_c: Array, rho_de: Array) -> Parameters:
+    state = {"z": z, "a": 1 / (1 + z), "rho_c": rho_c, "rho_de": rho_de}
+    return state | {"E": np.sqrt(1.1 * rho_c + rho_de)}
 
 
 class _Exchange(ode.Equations):
@@ -67,7 +74,13 @@ class _Exchange(ode.Equations):
 
     def finished(self, x: Array, y: Array, slopes: Array, held: Parameters) -> Array:
         # A formula may have no value beyond zero, so the steps can only close in on it.
-        return (x > _END - 1e-6) | (y[0] < 1e-7 * np.abs(slopes[0])) | (np.abs(y[1]) > 600)
+        emptied = y[0] < 1e-7 * np.abs(slopes[0])
+        return (x > _END - 1e-6) | emptied | (np.abs(y[1]) > 600) | self.faded(y, slopes)
+
+    def faded(self, y: Array, slopes: Array) -> Array:
+        """Say where dark energy has died out, after which the equations are stiff but idle."""
+        falling = slopes[1] * y[1] <= -_FADING_RATE * y[1] ** 2
+        return self.model.keeps_sign & (np.abs(y[1]) < _FADED) & falling
 
 
 def _closed_form(alpha: Array, beta: Array, w: Array, matter: Array, density: Array) -> Densities:
@@ -100,6 +113,10 @@ class Coupled(Defined):
         return True
 
     @property
+    def changes_matter(self) -> bool:
+        return True
+
+    @property
     def camb_form(self) -> CambForm:
         return CambForm.NONE
 
@@ -119,9 +136,15 @@ class Coupled(Defined):
     def w_formula(self) -> Expression:
         return Expression(self.w)
 
+    @cached_property
+    def keeps_sign(self) -> bool:
+        """Whether the transfer vanishes with dark energy, which then never turns negative."""
+        z = np.expm1(np.linspace(0, _END, 64))[:, None]
+        state = _test_states(z, 0.25 * (1 + z) ** 3, 0 * z)
+        return not np.any(self.transfer_formula(self.own(self.probes) | state))
+
     def departure(self, points: Parameters) -> Array:
-        state = {name: np.array(values)[:, None] for name, values in _TEST_STATES.items()}
-        state |= {"a": 1 / (1 + state["z"]), "E": np.sqrt(1.1 * state["rho_c"] + state["rho_de"])}
+        state = _test_states(**{name: np.array(x)[:, None] for name, x in _TEST_STATES.items()})
         shape = len(state["z"]), batch_size(points)
         parts = self.transfer_formula(points | state), self.w_formula(points | state) + 1
         return np.vstack([np.broadcast_to(part, shape) for part in parts])
@@ -155,7 +178,8 @@ class Coupled(Defined):
         else:
             densities, lasts, faulty = self._integrated(own | contents, *today)
         positive = contents[Share.DARK_MATTER] > 0
-        self.require_sound(faulty & positive, points, "The transfer or w is not finite")
+        problem = "The transfer or w is not finite, or changes the densities too fast to follow,"
+        self.require_sound(faulty & positive, points, problem)
         return _Exchanged(self, own, densities, positive & lasts)
 
     def _integrated(
@@ -163,8 +187,12 @@ class Coupled(Defined):
     ) -> tuple[Densities, Array, Array]:
         """Give the solution, where dark matter stays positive, and where the solver stalled."""
         start = np.array([matter, np.arcsinh(density)])
-        paths, stalled = ode.solve(_Exchange(self), np.zeros(len(matter)), start, held)
-        lasts = (paths.values[0, paths.last] > 0) & (paths.x[paths.last] > _END - 1e-5)
+        equations = _Exchange(self)
+        paths, stalled = ode.solve(equations, np.zeros(len(matter)), start, held)
+        end = paths.nodes(paths.last)
+        faded = equations.faded(end.values, end.slopes)
+        lasts = (end.values[0] > 0) & ((end.x > _END - 1e-5) | faded)
+        paths.values[1, paths.last[faded]] = 0
         paths = replace(paths, slopes=np.nan_to_num(paths.slopes))
 
         def densities(t: Array) -> list[Array]:
@@ -197,11 +225,12 @@ class Coupled(Defined):
         own, t = point_at(self.own(points), 0), _END * np.linspace(0, 1, 1200) ** 2
 
         def slopes(y: Array, t: float) -> tuple[Any, Any]:
-            cube = np.exp(3 * t)
-            state = own | {"z": np.expm1(t), "a": np.exp(-t), "rho_c": y[0] * cube, "rho_de": y[1]}
-            state["E"] = np.sqrt(abs((contents.others(t) + y[0]) * cube + y[1]))
+            cube, density = np.exp(3 * t), np.maximum(y[1], 0) if self.keeps_sign else y[1]
+            state = own | {"z": np.expm1(t), "a": np.exp(-t)}
+            state |= {"rho_c": y[0] * cube, "rho_de": density}
+            state["E"] = np.sqrt(abs((contents.others(t) + y[0]) * cube + density))
             transfer = self.transfer_formula.quickly(state)
-            return -transfer / cube, 3 * (1 + self.w_formula.quickly(state)) * y[1] + transfer
+            return -transfer / cube, 3 * (1 + self.w_formula.quickly(state)) * density + transfer
 
         def solution(dark_matter: float, t: Array) -> Array:
             start = [dark_matter, contents.dark_energy(dark_matter)]

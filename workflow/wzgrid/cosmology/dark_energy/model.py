@@ -116,6 +116,11 @@ class DarkEnergyModel(Hints, ABC):
         return False
 
     @property
+    def changes_matter(self) -> bool:
+        """Whether dark matter is not conserved, so that `omch2` does not give today's."""
+        return False
+
+    @property
     def is_costly(self) -> bool:
         """Whether it takes a search to find each universe, or to find that there is none."""
         return self.uses_matter or self.camb_form == CambForm.NONE
