@@ -138,12 +138,12 @@ def _combination_tables(
     rivals = average_shares(ln_z, study.model_prior).get(AVERAGE_WITHOUT_LCDM, {})
     # LCDM is cheap enough to take whole, which adds no noise to the band that all are read against.
     whole = cells[REFERENCE].read()
-    posteriors = {REFERENCE: ([(lcdm.prior, whole.points())], whole.weights)}
+    posteriors = [(str(REFERENCE), [(lcdm.prior, whole.points())], whole.weights)]
     sizes = {model: round(_DRAWS * share) for model, share in rivals.items()}
     drawn = [(cells[m].spec.prior, cells[m].read().draw(n, rng)) for m, n in sizes.items() if n]
     if drawn:
-        posteriors[AVERAGE_WITHOUT_LCDM] = drawn, np.ones(sum(sizes.values()))
-    for name, (parts, weights) in posteriors.items():
+        posteriors.append((AVERAGE_WITHOUT_LCDM, drawn, np.ones(sum(sizes.values()))))
+    for name, parts, weights in posteriors:
         for _, group in measured.groupby("quantity", sort=False):
             band = _band(group, _Universes(parts, emulator), weights, best)
             bands.append(band.assign(model=name, combination=combination))

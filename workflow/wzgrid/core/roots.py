@@ -121,13 +121,14 @@ def broyden_roots(
 
     `start` and the functions' values have the shape (N, variables). `jacobian` is their usual one.
     """
-    x, rows, found = start.copy(), np.arange(len(start)), np.zeros(len(start), bool)
-    inverse = np.tile(np.linalg.inv(jacobian), (len(x), 1, 1))
+    x, found = start.copy(), np.zeros(len(start), bool)
+    rows: Array = np.arange(len(x))
+    inverse: Array = np.tile(np.linalg.inv(jacobian), (len(x), 1, 1))
     values = functions(x, rows)[..., None]
     for _ in range(_BROYDEN_STEPS):
         with np.errstate(invalid="ignore"):
             step = -inverse @ values
-        defined = np.isfinite(step).all(axis=(1, 2))
+        defined: Array = np.isfinite(step).all(axis=(1, 2))
         step = np.where(defined[:, None, None], step.clip(-_LONGEST_STEP, _LONGEST_STEP), 0)
         x[rows] += step[..., 0]
         found[rows] = defined & (np.abs([step, values]).max(axis=(0, 2, 3)) < tolerance)
