@@ -1,20 +1,25 @@
 """The emulator's parts, its training, and what it does with an extension that it lacks."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import yaml
 from conftest import run_snakemake
 from helpers import make_prior, make_spec, stored_data
 from scipy.integrate import solve_ivp
+from wzgrid.api import fit
 from wzgrid.core.arrays import batch_of_one
-from wzgrid.core.paths import SHIPPED_EMULATOR
+from wzgrid.core.paths import ROOT, SHIPPED_EMULATOR
 from wzgrid.cosmology.basis import PLANCK_2018
 from wzgrid.cosmology.extensions import EXTENSIONS
 from wzgrid.cosmology.extensions.extension import Extension
 from wzgrid.cosmology.parameters import Parameter, Role, Uniform
 from wzgrid.inference.check import check_cells
-from wzgrid.inference.run import sample
+from wzgrid.inference.importance.sampler import integrate
+from wzgrid.inference.posterior import Posterior
+from wzgrid.inference.run import MAX_OUTSIDE, data_of, outside_share, sample
 from wzgrid.study.config import default_priors, schema
 from wzgrid.theory import exact
 from wzgrid.theory.background import Background
@@ -85,6 +90,38 @@ def test_the_emulator_knows_where_it_was_not_trained(emulator):
     points["omch2"][1], points["tau"][2] = 0.17, 0.35
     theory = FastTheory(make_prior("tCDM"), Needs(spectra=frozenset(PRIMARY)), emulator)
     assert theory.covers(points).tolist() == [True, False, False, False]
+
+
+def test_the_shipped_emulator_is_small_and_says_how_it_was_made(emulator):
+    made = yaml.safe_load((ROOT / "config" / "emulator.yaml").read_text())
+    assert SHIPPED_EMULATOR.stat().st_size < 15e6 and len(emulator.primary_modes) == len(Accuracy)
+    found = emulator.provenance
+    assert (found["seed"], found["spectra"]) == (made["seed"], made["training"]["spectra"])
+    assert re.fullmatch("[0-9a-f]{40}", found["commit"]) and found["camb"].startswith("2.")
+
+
+def test_growth_alone_with_both_extensions_needs_no_refining():
+    growth = {"kind": "mock", "z": [0.15, 0.5, 0.85, 1.5], "errors": {"f_sigma8": [0.1]}}
+    check = fit("wCDM+mnu+omk", ["growth"], datasets={"growth": growth}, progress=False).check
+    assert check.added_spectra == 0 and check.camb_scatter < 0.03
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["planck2018", "planck2018_lensing"])
+def test_the_cmb_alone_with_both_extensions_lies_inside_the_training(name, emulator, store):
+    data = data_of(spec := make_spec("CPL+mnu+omk", [name]), stored_data(spec))
+    posterior, rng = Posterior(spec.prior, data, emulator), np.random.default_rng(0)
+    estimate = integrate(posterior, rng, 500, 5_000_000)
+    points = posterior.transform(estimate.x)[0]
+    assert outside_share(posterior, points, estimate.weights, rng) < MAX_OUTSIDE
+
+
+@pytest.mark.slow
+def test_a_curvature_that_is_flat_to_1e_4_has_no_bayes_factor(store):
+    flat = fit("LCDM", ["planck2018"], progress=False)
+    bent = fit("LCDM+omk", ["planck2018"], priors={"omk": [-1e-4, 1e-4]}, progress=False)
+    error = np.hypot(flat.ln_z_err, bent.ln_z_err)
+    assert abs(bent.ln_z - flat.ln_z) < 3 * error < 0.05
 
 
 def test_stored_spectra_are_found_by_their_universe_and_accuracy_alone(tmp_path, monkeypatch):

@@ -162,7 +162,7 @@ def test_sensitivity_is_what_sampling_under_the_other_prior_gives(tmp_path, monk
         ["cmb_early", "sdss_baoplus"],
         ["planck2018+planck2018_lensing", "desi_dr2"],
         ["planck2018_lensing", "desi_dr2"],
-        ["planck2018", "act_lensing"],
+        ["desi_dr2+cmb_early", "act_lensing"],
     ],
 )
 def test_the_sides_of_a_tension_have_the_prior_of_their_joint(pair):
@@ -190,7 +190,7 @@ def test_a_pairs_tension_does_not_depend_on_the_other_pairs(tmp_path, monkeypatc
     assert "There is no σ, since" in as_html(list(tension(study)))
 
 
-@pytest.mark.parametrize("other", ["planck2018_lensing", "act_dr6_lite"])
+@pytest.mark.parametrize("other", ["planck2018_lensing", "act_lensing", "act_dr6_lite"])
 def test_data_whose_joint_is_no_product_are_not_compared(other):
     config = DESI | {"always": ["planck2018", other, "desi_dr2"]}
     assert tension_pairs(study_from(config)) == [("planck2018", "desi_dr2")]

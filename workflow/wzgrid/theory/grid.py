@@ -18,7 +18,7 @@ Z_END = RECOMBINATION_Z
 """Where the distance and sound horizon integrals meet; z* is a small step away."""
 LATE = 97
 """The standard grid's nodes from today to `Z_END`."""
-_EARLY, _BEND = 6, 0.7
+_EARLY, _BEND = 9, 0.7
 _STEP = np.arccosh(1 + np.log1p(Z_END) / _BEND) / (LATE - 1)
 FIRST_A = 1e-8
 """Where CAMB starts its sound horizon, which moves H0 by 1e-4."""

@@ -10,6 +10,7 @@ from wzgrid.analysis.estimates import UPPER
 from wzgrid.analysis.evidence import model_probabilities, spike_warning
 from wzgrid.analysis.tables import RESTARTS_AGREE, combination_label, model_label, with_error
 from wzgrid.cosmology.basis import BASE, DERIVED
+from wzgrid.cosmology.dark_energy.model import CambForm
 from wzgrid.cosmology.model import REFERENCE
 from wzgrid.cosmology.parameters import Parameter
 from wzgrid.study.spec import TheoryKind
@@ -149,6 +150,21 @@ def caveats(answers: Answers, combination: str) -> list[str]:
     ]
 
 
+def _checked_without_camb(answers: Answers) -> str:
+    study = answers.study
+    labels = [
+        model_label(study, model)
+        for model in study.models
+        if study.definitions.dark_energy(model).camb_form == CambForm.NONE
+    ]
+    if not labels:
+        return ""
+    return (
+        f" CAMB cannot take {', '.join(labels)}, for which a separate integration on its densities"
+        " and recombination stands in."
+    )
+
+
 def grid_findings(answers: Answers, kl: pd.DataFrame) -> list[str]:
     """Data that no model fits take no part in the counts."""
     evidences, lines = answers.evidences, []
@@ -180,4 +196,5 @@ def grid_findings(answers: Answers, kl: pd.DataFrame) -> list[str]:
             f" Against CAMB, ln L scatters by at most {evidences['camb_scatter'].max():.2g}, and "
             f"ln Z was corrected by at most {evidences['camb_shift'].abs().max():.2g}."
         )
+        quality += _checked_without_camb(answers)
     return [*lines, quality]
