@@ -16,6 +16,7 @@ from scipy.stats import kstest, norm
 from wzgrid.api import ResultWarning, WzgridError, fit, likelihood, load_cell, load_study
 from wzgrid.common import ROOT
 from wzgrid.core.records import format_version, write_record
+from wzgrid.cosmology.dark_energy.physical import PHYSICAL
 from wzgrid.inference.cell import Cell, Failure
 from wzgrid.inference.verdict import Verdict, write_verdicts
 
@@ -349,5 +350,9 @@ def test_a_study_of_each_released_format_opens_whole(folder):
             assert abs(chain.mean(name) - known["mean"][name]) < 0.3 * known["sd"][name]
         assert version > 1 or set(known.index) == set(table) - {"log_like", "weight"}
         np.testing.assert_allclose(samples.hubble(0)[0], table["H0"], rtol=1e-5)
-        np.testing.assert_allclose(samples.w(0)[0], table.get("w0", -1), atol=1e-6)
+        if model in PHYSICAL:
+            pressure = 3 * samples.w(0)[0] * (1 - table["omegam"])
+            np.testing.assert_allclose((1 + pressure) / 2, table["q0"], atol=2e-3)
+        else:
+            np.testing.assert_allclose(samples.w(0)[0], table.get("w0", -1), atol=1e-6)
         assert samples.bands([0.5], "comoving_distance")["sd"][0] > 0

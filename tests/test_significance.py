@@ -162,7 +162,7 @@ def test_sensitivity_is_what_sampling_under_the_other_prior_gives(tmp_path, monk
         ["cmb_early", "sdss_baoplus"],
         ["planck2018+planck2018_lensing", "desi_dr2"],
         ["planck2018_lensing", "desi_dr2"],
-        ["desi_dr2+cmb_early", "act_lensing"],
+        ["planck2018+act_lensing", "union3"],
     ],
 )
 def test_the_sides_of_a_tension_have_the_prior_of_their_joint(pair):
