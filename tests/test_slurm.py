@@ -52,8 +52,10 @@ def test_a_dry_run_plans_the_96_cells(tmp_path, config):
     for line in resources:
         assert ("mpi=srun" in line and "tasks=32" in line) == (config is EXACT)
     assert output.count("Group job") == (0 if config is EXACT else 6)
+    # Cells on CAMB itself need no check.
+    assert ("rule check:" in output) == (config is not EXACT)
     # A job that asks for more CPUs than a node has would wait for ever.
-    assert "rule check:" in output and not re.search(r"^\s*threads: ", output, re.M)
+    assert not re.search(r"^\s*threads: ", output, re.M)
 
 
 def test_the_test_cluster_starts_only_on_loopback(tmp_path):
