@@ -130,7 +130,7 @@ def test_polychord_is_given_the_same_likelihood(model, theory, own, tmp_path):
     assert theirs.loglike(point, return_derived=False) == pytest.approx(expected, abs=0.05)
 
 
-def test_a_nan_is_an_error_unless_its_point_is_far_from_any_fit():
+def test_a_nan_is_an_error_unless_its_point_is_far_from_any_fit(store):
     spec = make_spec("LCDM", ["desi_dr2", "sh0es"])
     datasets = data_of(spec, stored_data(spec))
     posterior = Posterior(spec.prior, datasets, current_emulator(spec.emulator))
